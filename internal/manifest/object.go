@@ -1,0 +1,102 @@
+// Package manifest describes one Kubernetes object: its identity, the file and
+// line that it came from, paths into it, and where it keeps its pod spec.
+package manifest
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Origin is a place in the user's files. Line is 0 where there is none.
+type Origin struct {
+	File string
+	Line int
+}
+
+// String returns "file:line".
+func (o Origin) String() string {
+	if o.Line == 0 {
+		return o.File
+	}
+	return fmt.Sprintf("%s:%d", o.File, o.Line)
+}
+
+// ID identifies an object within a cluster, whatever its API version.
+type ID struct {
+	Group, Kind, Namespace, Name string
+}
+
+// IDOf returns the identity of an object.
+func IDOf(u *unstructured.Unstructured) ID {
+	gvk := u.GroupVersionKind()
+	return ID{Group: gvk.Group, Kind: gvk.Kind, Namespace: u.GetNamespace(), Name: u.GetName()}
+}
+
+// GroupKind returns the object's type.
+func (id ID) GroupKind() schema.GroupKind {
+	return schema.GroupKind{Group: id.Group, Kind: id.Kind}
+}
+
+// String returns the TYPE/NAME form, such as "deployment/frontend".
+func (id ID) String() string {
+	return strings.ToLower(id.Kind) + "/" + id.Name
+}
+
+// Compare orders identities by group, kind, namespace and name.
+func (id ID) Compare(other ID) int {
+	return cmp.Or(
+		cmp.Compare(id.Group, other.Group),
+		cmp.Compare(id.Kind, other.Kind),
+		cmp.Compare(id.Namespace, other.Namespace),
+		cmp.Compare(id.Name, other.Name),
+	)
+}
+
+// Object is a manifest and its place in the files. Clusters share Objects and
+// parts of their content, so never change one: change a copy.
+type Object struct {
+	unstructured.Unstructured
+	Origin Origin
+}
+
+// ID returns the object's identity.
+func (o *Object) ID() ID { return IDOf(&o.Unstructured) }
+
+// WithContent returns a copy of the object that holds other content.
+func (o *Object) WithContent(content map[string]any) *Object {
+	changed := *o
+	changed.Object = content
+	return &changed
+}
+
+// InNamespace returns the object in another namespace, or in none for "".
+// The result shares everything but its metadata with the original.
+func (o *Object) InNamespace(namespace string) *Object {
+	if o.GetNamespace() == namespace {
+		return o
+	}
+	moved := o.WithContent(ShallowCopy(o.Object))
+	moved.SetNamespace(namespace)
+	return moved
+}
+
+// Annotation returns the value of one annotation, or "".
+func (o *Object) Annotation(key string) string {
+	value, _, _ := unstructured.NestedString(o.Object, "metadata", "annotations", key)
+	return value
+}
+
+// ShallowCopy copies an object just deeply enough that its top-level and
+// metadata fields can be set or deleted.
+func ShallowCopy(content map[string]any) map[string]any {
+	copied := maps.Clone(content)
+	if metadata, ok := content["metadata"].(map[string]any); ok {
+		copied["metadata"] = maps.Clone(metadata)
+	}
+	return copied
+}

@@ -1,0 +1,130 @@
+// Package report holds results as data: engines fill them in, and package
+// output prints them. The JSON names are part of the plugin's contract.
+package report
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+)
+
+// Action is what a run did to an object, or would do.
+type Action string
+
+// The actions.
+const (
+	Created    Action = "created"
+	Configured Action = "configured"
+	Unchanged  Action = "unchanged"
+	Failed     Action = "failed"
+	Skipped    Action = "skipped"
+)
+
+// State is an object's health.
+type State string
+
+// The states.
+const (
+	StateReady       State = "Ready"
+	StateProgressing State = "Progressing"
+	StateFailed      State = "Failed"
+	StateMissing     State = "Missing"
+	StateTerminating State = "Terminating"
+	StateUnknown     State = "Unknown"
+)
+
+// Fleet is the result of a command on every chosen cluster, in the files' order.
+type Fleet struct {
+	Clusters []Cluster `json:"clusters"`
+}
+
+// Cluster is the result on one cluster.
+type Cluster struct {
+	Name string `json:"name"`
+	// Error is set only if the cluster as a whole failed.
+	Error    string   `json:"error,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+	Objects  []Object `json:"objects"`
+}
+
+// Object is the result for one object on one cluster.
+type Object struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace"`
+	Name       string `json:"name"`
+
+	Action Action `json:"action,omitempty"`
+	State  State  `json:"state,omitempty"`
+	// Ready and Desired count replicas, and are set only for workloads.
+	Ready   *int64 `json:"ready,omitempty"`
+	Desired *int64 `json:"desired,omitempty"`
+	// Message may have several lines.
+	Message string `json:"message,omitempty"`
+	// Status is the live object's own.
+	Status any `json:"status,omitempty"`
+
+	Origin manifest.Origin `json:"-"`
+}
+
+// For starts the result for an object of the files.
+func For(o *manifest.Object) Object {
+	return Object{APIVersion: o.GetAPIVersion(), Kind: o.GetKind(), Namespace: o.GetNamespace(), Name: o.GetName(), Origin: o.Origin}
+}
+
+// ID returns the object's identity.
+func (o Object) ID() manifest.ID {
+	group := schema.FromAPIVersionAndKind(o.APIVersion, o.Kind).Group
+	return manifest.ID{Group: group, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
+}
+
+// Any reports whether the cluster as a whole failed, or some object matches.
+func (c Cluster) Any(matches func(Object) bool) bool {
+	return c.Error != "" || slices.ContainsFunc(c.Objects, matches)
+}
+
+// Failed reports whether the cluster or a write to it failed.
+func (c Cluster) Failed() bool {
+	return c.Any(func(o Object) bool { return o.Action == Failed })
+}
+
+// Ready reports whether every object is known to be Ready.
+func (c Cluster) Ready() bool {
+	return !c.Any(func(o Object) bool { return o.State != StateReady })
+}
+
+// Read reports whether the state of every object could be read.
+func (c Cluster) Read() bool {
+	return !c.Any(func(o Object) bool { return o.State == StateUnknown })
+}
+
+// All reports whether a test holds for every cluster.
+func (f Fleet) All(holds func(Cluster) bool) bool {
+	return !slices.ContainsFunc(f.Clusters, func(c Cluster) bool { return !holds(c) })
+}
+
+// Probe says how one cluster answers, for the clusters command.
+type Probe struct {
+	Name      string            `json:"name"`
+	Context   string            `json:"context"`
+	Namespace string            `json:"namespace"`
+	Labels    map[string]string `json:"labels,omitempty"`
+	Reachable bool              `json:"reachable"`
+	Version   string            `json:"version,omitempty"`
+	// LatencyMillis is the time of one request on an open connection.
+	LatencyMillis int64  `json:"latencyMs,omitempty"`
+	Error         string `json:"error,omitempty"`
+}
+
+// Progress is where a running command stands on one cluster.
+type Progress struct {
+	Cluster string
+	// Activity is a few words, such as "applying" or "waiting for deployment/web".
+	Activity string
+	// Done and Total count objects. Total is 0 where there is nothing to count.
+	Done, Total int
+	// Finished marks the last update of a cluster.
+	Finished bool
+}
