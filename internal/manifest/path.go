@@ -1,0 +1,152 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Path is a JSON pointer (RFC 6901) to a field of an object.
+type Path []Segment
+
+// Segment is one unescaped step of a Path. In a map it is a key. In a list it
+// is an index, or "key=value" for the one item whose field has that value.
+type Segment string
+
+// ErrAmbiguous is the cause when a "key=value" segment fits several items.
+var ErrAmbiguous = errors.New("matches more than one item")
+
+// ParsePath reads a path such as "/spec/containers/name=web/image".
+func ParsePath(text string) (Path, error) {
+	rest, ok := strings.CutPrefix(text, "/")
+	if !ok {
+		return nil, fmt.Errorf("path %q must start with a slash, as in /spec/replicas", text)
+	}
+	var path Path
+	for part := range strings.SplitSeq(rest, "/") {
+		if strings.Count(part, "~") != strings.Count(part, "~0")+strings.Count(part, "~1") {
+			return nil, fmt.Errorf("path %q has a stray ~: within a key, write ~0 for a tilde and ~1 for a slash", text)
+		}
+		path = append(path, Segment(strings.ReplaceAll(strings.ReplaceAll(part, "~1", "/"), "~0", "~")))
+	}
+	return path, nil
+}
+
+// PathOf returns the path made of the given unescaped segments.
+func PathOf(segments ...string) Path {
+	path := make(Path, len(segments))
+	for i, segment := range segments {
+		path[i] = Segment(segment)
+	}
+	return path
+}
+
+// String returns the form that ParsePath reads.
+func (p Path) String() string {
+	var text strings.Builder
+	for _, segment := range p {
+		text.WriteByte('/')
+		text.WriteString(strings.ReplaceAll(strings.ReplaceAll(string(segment), "~", "~0"), "/", "~1"))
+	}
+	return text.String()
+}
+
+// Find returns the value at the path, and the path's unescaped segments with
+// an index for every list item. Its error says where the path goes astray,
+// and holds nothing of the content.
+func (p Path) Find(content map[string]any) (value any, resolved []string, err error) {
+	value = content
+	resolved = make([]string, len(p))
+	for i, segment := range p {
+		if value, resolved[i], err = segment.step(value); err != nil {
+			return nil, nil, fmt.Errorf("%s %w", p[:i+1], err)
+		}
+	}
+	return value, resolved, nil
+}
+
+// Resolve returns the path's unescaped segments with an index for every list
+// item, and whether the path leads to exactly one value.
+func (p Path) Resolve(content map[string]any) ([]string, bool) {
+	_, resolved, err := p.Find(content)
+	return resolved, err == nil
+}
+
+// Get returns the value at the path, without copying it.
+func (p Path) Get(content map[string]any) (any, bool) {
+	value, _, err := p.Find(content)
+	return value, err == nil
+}
+
+// Without returns content less the value at the path. It copies only the maps
+// and lists along the path, and returns content itself if the path leads nowhere.
+func (p Path) Without(content map[string]any) map[string]any {
+	resolved, ok := p.Resolve(content)
+	if !ok || len(p) == 0 {
+		return content
+	}
+	trimmed, _ := without(content, resolved).(map[string]any)
+	return trimmed
+}
+
+func without(parent any, resolved []string) any {
+	key, rest := resolved[0], resolved[1:]
+	if list, ok := parent.([]any); ok {
+		list = slices.Clone(list)
+		i, _ := strconv.Atoi(key)
+		if len(rest) == 0 {
+			return slices.Delete(list, i, i+1)
+		}
+		list[i] = without(list[i], rest)
+		return list
+	}
+	fields, _ := parent.(map[string]any)
+	fields = maps.Clone(fields)
+	if len(rest) == 0 {
+		delete(fields, key)
+	} else {
+		fields[key] = without(fields[key], rest)
+	}
+	return fields
+}
+
+func (s Segment) step(parent any) (child any, resolved string, err error) {
+	switch parent := parent.(type) {
+	case map[string]any:
+		if child, ok := parent[string(s)]; ok {
+			return child, string(s), nil
+		}
+	case []any:
+		switch found := s.items(parent); {
+		case len(found) == 1:
+			return parent[found[0]], strconv.Itoa(found[0]), nil
+		case len(found) > 1:
+			return nil, "", ErrAmbiguous
+		}
+	}
+	return nil, "", errors.New("does not exist")
+}
+
+// items returns the indexes that the segment addresses in a list.
+func (s Segment) items(list []any) (found []int) {
+	key, want, keyed := strings.Cut(string(s), "=")
+	if !keyed {
+		if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(list) && strconv.Itoa(i) == key {
+			return []int{i}
+		}
+		return nil
+	}
+	for i, item := range list {
+		fields, _ := item.(map[string]any)
+		switch value := fields[key].(type) {
+		case string, bool, int64, float64:
+			if fmt.Sprint(value) == want {
+				found = append(found, i)
+			}
+		}
+	}
+	return found
+}

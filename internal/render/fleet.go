@@ -1,0 +1,47 @@
+// Package render turns the user's files into a list of objects per cluster.
+// It needs no network and no clock: the same files give the same result.
+package render
+
+import (
+	"io"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+)
+
+// Request is what the command line says about the input.
+type Request struct {
+	Paths     []string // -f; none means ./fed.yaml
+	Recursive bool     // -R
+	Stdin     io.Reader
+	Name      string    // --name
+	Namespace string    // -n
+	Contexts  []Context // --contexts with wildcards expanded; nil if not given
+}
+
+// Context is a kubeconfig context. Namespace is the context's own, or "".
+type Context struct{ Name, Namespace string }
+
+// Fleet is every cluster with the objects that it should have.
+type Fleet struct {
+	// Name is the Federation's or --name, or "". It is a DNS subdomain of at
+	// most 63 characters.
+	Name string
+	// Declared is whether the clusters come from Cluster documents.
+	Declared bool
+	// Clusters are in the files' order, bounded by Federation.spec.clusters.
+	Clusters []*Cluster
+	// Templates counts the templates, placed or not.
+	Templates int
+}
+
+// Cluster is one member of the fleet.
+type Cluster struct {
+	Name, Context string
+	// Namespace is the default namespace here, where the record lives too.
+	Namespace string
+	Labels    map[string]string
+	Origin    manifest.Origin
+	// Objects are in reading order, with namespaces filled in. Clusters share
+	// them, so they must not be changed.
+	Objects []*manifest.Object
+}
