@@ -1,0 +1,154 @@
+package cluster
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/connrotation"
+)
+
+const (
+	// Under the 100 streams that an API server allows on one connection.
+	requestsPerCluster = 64
+	requestsPerServer  = 96
+)
+
+// Client talks to one cluster over one connection. It is safe for concurrent use.
+type Client struct {
+	kubeconfig *Kubeconfig
+	context    string
+	timeout    time.Duration
+
+	// setUp runs once, before the first request, and fills in the next group.
+	setUp       sync.Once
+	base        *url.URL
+	http        *http.Client
+	login       *login
+	serverSlots semaphore
+
+	dialer    *connrotation.Dialer
+	slots     semaphore
+	dialing   semaphore
+	connected atomic.Bool
+	// lastAnswer and clockOffset are in nanoseconds.
+	lastAnswer, clockOffset atomic.Int64
+
+	lost context.Context
+	lose context.CancelCauseFunc
+
+	discovery discovery
+
+	mu       sync.Mutex
+	warnings sets.Set[string]
+}
+
+// Client returns a client for a context. It logs in and connects on first use.
+func (k *Kubeconfig) Client(contextName string) *Client {
+	c := &Client{
+		kubeconfig: k,
+		context:    contextName,
+		timeout:    k.options.Timeout,
+		dialer:     connrotation.NewDialer((&net.Dialer{KeepAlive: 30 * time.Second}).DialContext),
+		slots:      make(semaphore, requestsPerCluster),
+		dialing:    make(semaphore, 1),
+		warnings:   sets.New[string](),
+	}
+	c.lost, c.lose = context.WithCancelCause(context.Background())
+	return c
+}
+
+// Lost returns why the cluster as a whole failed, or nil. Once it has, every
+// request fails at once, so a cluster costs a run one timeout at most.
+func (c *Client) Lost() error { return context.Cause(c.lost) }
+
+// Disconnect closes the connection. A later request opens a new one.
+func (c *Client) Disconnect() {
+	c.connected.Store(false)
+	c.dialer.CloseAll()
+}
+
+// Now returns the time by the server's clock, to the second, so that machines
+// whose own clocks differ agree on it.
+func (c *Client) Now() time.Time {
+	return time.Now().Add(time.Duration(c.clockOffset.Load()))
+}
+
+// Warnings returns and forgets the warnings that the server has sent.
+func (c *Client) Warnings() []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	warnings := slices.Clip(sets.List(c.warnings))
+	c.warnings.Clear()
+	return warnings
+}
+
+// prepare builds the transport, after logging in if the context has a plugin.
+func (c *Client) prepare(ctx context.Context) error {
+	c.setUp.Do(func() {
+		if err := c.build(ctx); err != nil {
+			c.lose(err)
+		}
+	})
+	return c.Lost()
+}
+
+func (c *Client) build(ctx context.Context) error {
+	config, err := c.kubeconfig.restConfig(c.context)
+	if err != nil {
+		return err
+	}
+	if c.login, err = c.kubeconfig.logins.takeOver(ctx, config); err != nil {
+		return err
+	}
+	config.Dial = c.dialer.DialContext
+	if c.base, _, err = rest.DefaultServerUrlFor(config); err != nil {
+		return err
+	}
+	transport, err := rest.TransportFor(config)
+	if err != nil {
+		return err
+	}
+	// A redirect would carry the credential and the manifest to another address.
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	c.http = &http.Client{Transport: transport, CheckRedirect: stay}
+	c.serverSlots = c.kubeconfig.serverSlots(c.base.String())
+	return nil
+}
+
+type semaphore chan struct{}
+
+func (s semaphore) acquire(ctx context.Context) error {
+	select {
+	case s <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (s semaphore) release() { <-s }
+
+func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	if timeout == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, timeout)
+}
+
+// Sleep waits for a duration, or returns why the context ended.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}

@@ -1,0 +1,151 @@
+// Package cluster turns kubeconfig contexts into clients that fail alone: every
+// request and login has a deadline, and a cluster that is lost stays lost.
+package cluster
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // Kubeconfigs may name the oidc provider.
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/utils/ptr"
+)
+
+// DefaultTimeout is how long a cluster may take to answer one request.
+const DefaultTimeout = 15 * time.Second
+
+// Options are the settings that all clusters of a run share.
+type Options struct {
+	UserAgent string
+	// Timeout bounds each request and each login. Zero means no bound.
+	Timeout time.Duration
+	// PromptTimeout replaces Timeout for a login that a person takes part in.
+	PromptTimeout time.Duration
+	// Terminal is standard input, if it is a terminal that logins may use.
+	Terminal io.Reader
+	// Stderr receives what credential plugins print.
+	Stderr io.Writer
+	// OnPrompt is called when a login takes the terminal, and its result afterwards.
+	OnPrompt func() (done func())
+}
+
+// Kubeconfig is the user's merged kubeconfig, parsed once for all clusters.
+type Kubeconfig struct {
+	raw         clientcmdapi.Config
+	access      clientcmd.ConfigAccess
+	impersonate clientcmdapi.AuthInfo
+	options     Options
+	logins      *logins
+
+	mu      sync.Mutex
+	servers map[string]semaphore
+}
+
+// Load reads the kubeconfig that the flags and the environment name.
+func Load(flags *genericclioptions.ConfigFlags, options Options) (*Kubeconfig, error) {
+	loader := flags.ToRawKubeConfigLoader()
+	raw, err := loader.RawConfig()
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the kubeconfig: %w", err)
+	}
+	return &Kubeconfig{
+		raw:    raw,
+		access: loader.ConfigAccess(),
+		impersonate: clientcmdapi.AuthInfo{
+			Impersonate:       ptr.Deref(flags.Impersonate, ""),
+			ImpersonateGroups: ptr.Deref(flags.ImpersonateGroup, nil),
+		},
+		options: options,
+		logins:  newLogins(options),
+		servers: map[string]semaphore{},
+	}, nil
+}
+
+// Contexts returns the names of all contexts, sorted.
+func (k *Kubeconfig) Contexts() []string {
+	return slices.Sorted(maps.Keys(k.raw.Contexts))
+}
+
+// Has reports whether a context exists.
+func (k *Kubeconfig) Has(context string) bool { return k.raw.Contexts[context] != nil }
+
+// Namespace returns a context's own namespace, or "".
+func (k *Kubeconfig) Namespace(context string) string {
+	if !k.Has(context) {
+		return ""
+	}
+	return k.raw.Contexts[context].Namespace
+}
+
+// Server returns a context's address, in a form that is equal for equal servers.
+func (k *Kubeconfig) Server(context string) (string, error) {
+	if !k.Has(context) {
+		return "", fmt.Errorf("the kubeconfig has no context %q", context)
+	}
+	entry := k.raw.Clusters[k.raw.Contexts[context].Cluster]
+	if entry == nil || entry.Server == "" {
+		return "", fmt.Errorf("context %q has no server in the kubeconfig", context)
+	}
+	address, _, err := rest.DefaultServerUrlFor(&rest.Config{Host: entry.Server})
+	if err != nil {
+		return "", fmt.Errorf("context %q: %w", context, err)
+	}
+	server := address.Scheme + "://" + hostAndPort(address) + strings.TrimRight(address.Path, "/")
+	// Gateways such as Teleport put many clusters behind one address.
+	for _, route := range []string{entry.TLSServerName, entry.ProxyURL} {
+		if route != "" {
+			server += " via " + withoutPassword(route)
+		}
+	}
+	return server, nil
+}
+
+func hostAndPort(address *url.URL) string {
+	port := address.Port()
+	if port == "" {
+		port = map[string]string{"http": "80", "https": "443"}[address.Scheme]
+	}
+	return net.JoinHostPort(strings.ToLower(address.Hostname()), port)
+}
+
+func withoutPassword(address string) string {
+	if parsed, err := url.Parse(address); err == nil {
+		return parsed.Redacted()
+	}
+	return address
+}
+
+// restConfig never falls back on the current context, on a pod's service
+// account or on localhost:8080, as the usual loaders do.
+func (k *Kubeconfig) restConfig(context string) (*rest.Config, error) {
+	if _, err := k.Server(context); err != nil {
+		return nil, err
+	}
+	overrides := &clientcmd.ConfigOverrides{AuthInfo: k.impersonate}
+	config, err := clientcmd.NewNonInteractiveClientConfig(k.raw, context, overrides, k.access).ClientConfig()
+	if err != nil {
+		return nil, fmt.Errorf("context %q: %w", context, err)
+	}
+	config.UserAgent = k.options.UserAgent
+	return config, nil
+}
+
+// serverSlots bounds the requests to one server, which many clusters may share.
+func (k *Kubeconfig) serverSlots(server string) semaphore {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.servers[server] == nil {
+		k.servers[server] = make(semaphore, requestsPerServer)
+	}
+	return k.servers[server]
+}
