@@ -1,0 +1,84 @@
+# Needs Go, make and micromamba. Every other program is installed into .cache/
+# by the first target that uses it.
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+
+CONDA_PACKAGES := kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16 \
+	kustomize=5.8.1 kubernetes-helm=4.2.0 conftest=0.68.0 \
+	goreleaser=2.11.2 golangci-lint=2.12.2
+KWOK_VERSION := v0.8.0
+KREW_VERSION := v0.4.3
+
+TOOLS := .cache/tools
+
+# A tool is a stamp file named for its version, so a new pin reinstalls it.
+conda = $(foreach name,$(1),$(TOOLS)/conda/$(subst =,@,$(filter $(name)=%,$(CONDA_PACKAGES)))/.installed)
+KWOK := $(TOOLS)/go/kwok@$(KWOK_VERSION)
+KREW := $(TOOLS)/go/krew@$(KREW_VERSION)
+
+ifdef FED_TEST_BIN
+override FED_TEST_BIN := $(abspath $(FED_TEST_BIN))
+export FED_TEST_BIN
+BIN := $(FED_TEST_BIN)
+else
+BIN := $(CURDIR)/$(TOOLS)/bin
+FLEET_TOOLS := $(call conda,kubernetes-server kubernetes-client etcd) $(KWOK)
+TEST_TOOLS := $(FLEET_TOOLS) $(call conda,kustomize kubernetes-helm conftest)
+LINT_TOOLS := $(call conda,golangci-lint)
+RELEASE_TOOLS := $(call conda,goreleaser kubernetes-client) $(KREW)
+endif
+WITH_TOOLS := PATH="$(BIN):$$PATH"
+
+.PHONY: build test lint tools demo demo-down krew-install krew-check krew-manifest
+
+build:
+	go build -ldflags "-X main.version=$(VERSION)" -o bin/kubectl-fed ./cmd/kubectl-fed
+
+test: $(TEST_TOOLS)
+	go test -timeout 25m $(TESTFLAGS) ./...
+
+lint: $(LINT_TOOLS)
+	go vet ./...
+	$(WITH_TOOLS) golangci-lint run ./...
+
+demo: build $(FLEET_TOOLS)
+	go build -o .cache/demo-fleet ./hack/demo-fleet
+	@hack/demo.sh "$(BIN)"
+
+demo-down:
+	@if [ -x .cache/demo-fleet ]; then .cache/demo-fleet down .cache/demo; else echo "The demo is not running."; fi
+
+# Builds this platform's archive and installs it with krew, into $KREW_ROOT.
+krew-install: $(RELEASE_TOOLS)
+	$(WITH_TOOLS) hack/krew.sh install
+
+# The same into a throwaway KREW_ROOT, and krew's validator on both manifests.
+krew-check: $(RELEASE_TOOLS)
+	$(WITH_TOOLS) hack/krew.sh check
+
+# Builds all six archives and rewrites plugins.yaml from them.
+krew-manifest: $(RELEASE_TOOLS)
+	$(WITH_TOOLS) hack/krew.sh manifest
+
+tools: $(TEST_TOOLS) $(LINT_TOOLS) $(RELEASE_TOOLS)
+
+# kubernetes-server brings a kubectl too, but the client has a pin of its own.
+programs.kubernetes-server := kube-apiserver kube-controller-manager kube-scheduler
+programs.kubernetes-client := kubectl
+programs.kubernetes-helm := helm
+
+$(TOOLS)/conda/%/.installed: package = $(firstword $(subst @, ,$*))
+$(TOOLS)/conda/%/.installed:
+	@command -v micromamba >/dev/null || { echo "$(package) comes from conda-forge: install micromamba, or set FED_TEST_BIN to a folder that holds the programs" >&2; exit 1; }
+	@rm -rf $(TOOLS)/conda/$(package)@* && mkdir -p $(TOOLS)/bin
+	micromamba create --quiet --yes --prefix "$(CURDIR)/$(@D)" --override-channels --channel conda-forge $(subst @,=,$*)
+	@ln -sf $(addprefix ../conda/$*/bin/,$(or $(programs.$(package)),$(package))) $(TOOLS)/bin/
+	@touch $@
+
+$(KWOK):
+	GOBIN="$(BIN)" go install sigs.k8s.io/kwok/cmd/kwok@$(KWOK_VERSION)
+	@mkdir -p $(@D) && rm -f $(@D)/kwok@* && touch $@
+
+$(KREW):
+	GOBIN="$(BIN)" go install sigs.k8s.io/krew/cmd/krew@$(KREW_VERSION) sigs.k8s.io/krew/cmd/validate-krew-manifest@$(KREW_VERSION)
+	@mkdir -p $(@D) && rm -f $(@D)/krew@* && touch $@

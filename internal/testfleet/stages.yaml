@@ -1,0 +1,56 @@
+# Pods get no IP address. Endpoints may not hold one on loopback, and any other
+# would be a way for the API server to dial out of this machine.
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: start}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+    - {key: .status.phase, operator: In, values: [Pending]}
+    - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
+    - {key: '.metadata.annotations["testfleet.kubectl-fed.dev/hold"]', operator: DoesNotExist}
+  next:
+    statusTemplate: |
+      phase: Running
+      startTime: "{{ Now }}"
+      conditions:
+      - {type: Initialized, status: "True", lastTransitionTime: "{{ Now }}"}
+      - {type: ContainersReady, status: "True", lastTransitionTime: "{{ Now }}"}
+      - {type: Ready, status: "True", lastTransitionTime: "{{ Now }}"}
+      containerStatuses:
+      {{- range .spec.containers }}
+      - {name: "{{ .name }}", image: "{{ .image }}", ready: true, restartCount: 0, state: {running: {startedAt: "{{ Now }}"}}}
+      {{- end }}
+---
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: finish-job}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+    - {key: .status.phase, operator: In, values: [Running]}
+    - {key: '.metadata.ownerReferences.[].kind', operator: In, values: [Job]}
+    - {key: .metadata.deletionTimestamp, operator: DoesNotExist}
+    - {key: '.metadata.annotations["testfleet.kubectl-fed.dev/hold"]', operator: DoesNotExist}
+  next:
+    statusTemplate: |
+      phase: Succeeded
+      conditions:
+      - {type: ContainersReady, status: "False", reason: PodCompleted}
+      - {type: Ready, status: "False", reason: PodCompleted}
+      containerStatuses:
+      {{- range .spec.containers }}
+      - {name: "{{ .name }}", image: "{{ .image }}", ready: false, restartCount: 0, state: {terminated: {exitCode: 0, reason: Completed}}}
+      {{- end }}
+---
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: remove}
+spec:
+  resourceRef: {apiGroup: v1, kind: Pod}
+  selector:
+    matchExpressions:
+    - {key: .metadata.deletionTimestamp, operator: Exists}
+  next: {delete: true}
