@@ -1,0 +1,51 @@
+package health
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// A custom resource may hold anything anywhere, so these readers take a value of
+// the wrong type for an absent one.
+
+func field(live *unstructured.Unstructured, path ...string) any {
+	value, _, _ := unstructured.NestedFieldNoCopy(live.Object, path...)
+	return value
+}
+
+func text(live *unstructured.Unstructured, path ...string) string {
+	value, _ := field(live, path...).(string)
+	return value
+}
+
+func flag(live *unstructured.Unstructured, path ...string) bool {
+	value, _ := field(live, path...).(bool)
+	return value
+}
+
+func number(live *unstructured.Unstructured, absent int64, path ...string) int64 {
+	if value, ok := field(live, path...).(int64); ok {
+		return value
+	}
+	return absent
+}
+
+// observedGeneration also reads the string that some operators write.
+func observedGeneration(live *unstructured.Unstructured) (int64, bool) {
+	switch value := field(live, "status", "observedGeneration").(type) {
+	case int64:
+		return value, true
+	case string:
+		parsed, err := strconv.ParseInt(value, 10, 64)
+		return parsed, err == nil
+	}
+	return 0, false
+}
+
+// join joins the parts that are not empty.
+func join(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}

@@ -1,0 +1,209 @@
+package output
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/report"
+)
+
+// maxCountLines is the size of fleet above which equal lines of counts are merged.
+const maxCountLines = 12
+
+// countOrder is the order of the counts. Other actions follow, by name.
+var countOrder = []report.Action{report.Created, report.Configured, report.Unchanged, report.Skipped, report.Failed}
+
+// AppliedOptions say what kind of run a result comes from.
+type AppliedOptions struct {
+	// DryRun is "client" or "server" if nothing was really written.
+	DryRun string
+}
+
+func (o AppliedOptions) suffix() string {
+	switch o.DryRun {
+	case "client":
+		return " (dry run)"
+	case "server":
+		return " (server dry run)"
+	}
+	return ""
+}
+
+// Applied prints what changed, what is not Ready after a wait, and the counts for
+// each cluster. Warnings and failures go to standard error, before the counts.
+func (p *Printer) Applied(fleet report.Fleet, opts AppliedOptions) {
+	names := nameObjects(fleet)
+	changes := p.out.changes(fleet, names, opts)
+	unready := p.out.problems(fleet, names, func(cluster report.Cluster, object report.Object) bool {
+		written := object.Action != report.Failed && object.Action != report.Skipped
+		return written && object.State != "" && isProblem(cluster, object)
+	}, false)
+	results := paragraphs(changes, unready)
+	if results != "" {
+		results += "\n"
+	}
+	p.tell(p.out, results)
+	p.tell(p.err, p.err.clusterWarnings(fleet)+p.err.failures(fleet, names)+p.err.skips(fleet, names))
+	p.tell(p.out, p.out.countLines(fleet, opts))
+}
+
+func (s stream) changes(fleet report.Fleet, names objectNames, opts AppliedOptions) string {
+	type change struct {
+		object, note string
+		action       report.Action
+	}
+	var changes findings[change]
+	for _, cluster := range fleet.Clusters {
+		for _, object := range cluster.Objects {
+			note := object.Message
+			if object.State != "" && object.State != report.StateReady {
+				note = "" // It is the cause, and listed as such.
+			}
+			switch object.Action {
+			case "", report.Failed, report.Skipped:
+			case report.Unchanged:
+				if note == "" {
+					continue
+				}
+				fallthrough
+			default:
+				changes.add(change{names.of(object), note, object.Action}, cluster.Name)
+			}
+		}
+	}
+	var rows [][]string
+	for c, clusters := range changes.all(len(fleet.Clusters)) {
+		where := clusters + opts.suffix()
+		if c.note != "" {
+			where += "\nnote: " + escapeLines(c.note)
+		}
+		rows = append(rows, []string{c.object, s.paint(actionColour(c.action), string(c.action)), where})
+	}
+	return list(rows)
+}
+
+func actionColour(action report.Action) colour {
+	switch action {
+	case report.Created:
+		return green
+	case report.Unchanged:
+		return plain
+	case report.Failed:
+		return red
+	default:
+		return yellow
+	}
+}
+
+func (s stream) failures(fleet report.Fleet, names objectNames) string {
+	var failures findings[string]
+	for _, cluster := range fleet.Clusters {
+		if cluster.Error != "" {
+			failures.add(cluster.Error, cluster.Name)
+		}
+		for _, object := range cluster.Objects {
+			if object.Action != report.Failed || cluster.Error != "" && object.Message == cluster.Error {
+				continue
+			}
+			text := names.of(object)
+			if object.Origin.File != "" {
+				text += " (" + escape(object.Origin.String()) + ")"
+			}
+			if object.Message != "" {
+				text += ": " + object.Message
+			}
+			failures.add(text, cluster.Name)
+		}
+	}
+	var text strings.Builder
+	for failure, clusters := range failures.all(len(fleet.Clusters)) {
+		text.WriteString(s.failure(clusters + ": " + failure))
+	}
+	return text.String()
+}
+
+// skips sums up the objects that were skipped for each reason, unless the reason
+// is the cluster's own failure.
+func (s stream) skips(fleet report.Fleet, names objectNames) string {
+	var skips findings[string]
+	for _, cluster := range fleet.Clusters {
+		var reasons []string
+		skipped := map[string][]string{}
+		for _, object := range cluster.Objects {
+			if reason := object.Message; object.Action == report.Skipped && reason != "" && reason != cluster.Error {
+				if skipped[reason] == nil {
+					reasons = append(reasons, reason)
+				}
+				skipped[reason] = append(skipped[reason], names.of(object))
+			}
+		}
+		for _, reason := range reasons {
+			subject := plural(len(skipped[reason]), "object")
+			if len(skipped[reason]) == 1 {
+				subject = skipped[reason][0]
+			}
+			skips.add(subject+" skipped: "+reason, cluster.Name)
+		}
+	}
+	var text strings.Builder
+	for skip, clusters := range skips.all(len(fleet.Clusters)) {
+		text.WriteString(s.warning(clusters + ": " + skip))
+	}
+	return text.String()
+}
+
+func (s stream) countLines(fleet report.Fleet, opts AppliedOptions) string {
+	var rows [][]string
+	var merged findings[string]
+	for _, cluster := range fleet.Clusters {
+		line := s.counts(cluster) + opts.suffix()
+		if len(fleet.Clusters) > maxCountLines {
+			merged.add(line, cluster.Name)
+		} else {
+			rows = append(rows, []string{escape(cluster.Name), line})
+		}
+	}
+	for line, clusters := range merged.all(len(fleet.Clusters)) {
+		rows = append(rows, []string{clusters, line})
+	}
+	return list(rows)
+}
+
+func (s stream) counts(cluster report.Cluster) string {
+	actions := map[report.Action]int{}
+	waited, ready := 0, 0
+	for _, object := range cluster.Objects {
+		actions[object.Action]++
+		if object.State != "" {
+			waited++
+		}
+		if object.State == report.StateReady {
+			ready++
+		}
+	}
+	var parts []string
+	for _, action := range slices.Concat(countOrder, slices.Sorted(maps.Keys(actions))) {
+		if actions[action] > 0 && action != "" {
+			parts = append(parts, fmt.Sprintf("%d %s", actions[action], action))
+		}
+		delete(actions, action)
+	}
+	line := strings.Join(parts, ", ")
+	switch {
+	case ready > 0 && ready == len(cluster.Objects) && cluster.Error == "":
+		line += "; " + s.paint(green, "all ready")
+	case waited > 0:
+		line += "; " + s.paint(yellow, fmt.Sprintf("%d of %d ready", ready, len(cluster.Objects)))
+	}
+	switch {
+	case cluster.Failed() && line == "":
+		return s.paint(red, "FAILED")
+	case cluster.Failed():
+		return s.paint(red, "FAILED") + ": " + line
+	case line == "":
+		return "no objects"
+	}
+	return line
+}

@@ -1,0 +1,132 @@
+package output
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/report"
+)
+
+// Status prints a view of the fleet, then a line for each problem. The views are
+// "matrix", "objects", "clusters" and "detail"; "" is the matrix if that fits.
+func (p *Printer) Status(fleet report.Fleet, view string) error {
+	overview, problems, err := p.out.status(fleet, view)
+	if err != nil {
+		return err
+	}
+	p.tell(p.err, p.err.clusterWarnings(fleet))
+	return p.print(p.out, paragraphs(overview, problems))
+}
+
+// StatusFrame is Status for a watch. On a terminal it replaces the frame before;
+// elsewhere it follows it after a blank line. An unchanged frame is not printed.
+func (p *Printer) StatusFrame(fleet report.Fleet, view string) error {
+	overview, problems, err := p.out.status(fleet, view)
+	if err != nil {
+		return err
+	}
+	width, height := p.out.size()
+	warnings := p.err.clusterWarnings(fleet)
+	if p.out.terminal {
+		if p.err.terminal {
+			problems, warnings = problems+warnings, ""
+		}
+		// What scrolls off the screen cannot be redrawn. Problems get at least half of it.
+		room := max(height-2, 2)
+		problems = fitRows(problems, width, max(room/2, room-screenRows(overview, width)))
+		overview = fitRows(overview, width, room-screenRows(problems, width))
+	}
+	frame := paragraphs(overview, problems)
+
+	return p.exclusively(func() error {
+		if warnings+frame == p.frame {
+			return nil
+		}
+		lead := eraseRows(p.frameRows)
+		if lead == "" && p.frame != "" {
+			lead = "\n"
+		}
+		p.frame = warnings + frame
+		if p.out.terminal {
+			p.frameRows = screenRows(frame, width)
+		}
+		_, _ = io.WriteString(p.err, warnings)
+		_, err := io.WriteString(p.out, lead+frame)
+		return err
+	})
+}
+
+// fitRows cuts text to a number of screen rows, and says how much is left out.
+func fitRows(text string, width, rows int) string {
+	if screenRows(text, width) <= rows {
+		return text
+	}
+	lines := slices.Collect(strings.Lines(text))
+	shown := 0
+	for rows -= screenRows(lines[0], width); rows > 0; rows -= screenRows(lines[shown], width) {
+		shown++
+	}
+	return strings.Join(lines[:shown], "") + clip("… "+plural(len(lines)-shown, "more line"), width) + "\n"
+}
+
+func (s stream) status(fleet report.Fleet, view string) (overview, problems string, err error) {
+	names := nameObjects(fleet)
+	var t table
+	switch view {
+	case "":
+		t = s.fittingView(fleet, names)
+	case "matrix":
+		t = s.matrixView(fleet, rowsOf(fleet, names))
+	case "objects":
+		t = s.objectsView(rowsOf(fleet, names))
+	case "clusters":
+		t = s.clustersView(fleet)
+	case "detail":
+		t = s.detailView(fleet, names)
+	default:
+		return "", "", fmt.Errorf("unknown view %q: use matrix, objects, clusters or detail", view)
+	}
+	overview = "No objects are placed on the chosen clusters.\n"
+	if len(t) > 1 {
+		overview, err = t.render()
+	}
+	problems = s.problems(fleet, names, isProblem, true)
+	return overview, problems, err
+}
+
+// isProblem leaves out objects that are unknown because their whole cluster is.
+func isProblem(cluster report.Cluster, object report.Object) bool {
+	state := cmp.Or(object.State, report.StateUnknown)
+	return state != report.StateReady && (state != report.StateUnknown || cluster.Error == "")
+}
+
+// problems lists the chosen objects with their causes, after the clusters that
+// failed as a whole if those are asked for.
+func (s stream) problems(fleet report.Fleet, names objectNames, chosen func(report.Cluster, report.Object) bool, withClusters bool) string {
+	type problem struct {
+		subject, cause string
+		state          report.State
+	}
+	var problems findings[problem]
+	for _, cluster := range fleet.Clusters {
+		if withClusters && cluster.Error != "" {
+			problems.add(problem{"(cluster)", cluster.Error, report.StateUnknown}, cluster.Name)
+		}
+	}
+	for _, cluster := range fleet.Clusters {
+		for _, object := range cluster.Objects {
+			if chosen(cluster, object) {
+				state := cmp.Or(object.State, report.StateUnknown)
+				problems.add(problem{names.of(object), cmp.Or(object.Message, lower(state)), state}, cluster.Name)
+			}
+		}
+	}
+	var rows [][]string
+	for found, clusters := range problems.all(len(fleet.Clusters)) {
+		rows = append(rows, []string{clusters, s.paint(stateColour(found.state), found.subject), escapeLines(found.cause)})
+	}
+	return list(rows)
+}
