@@ -3,6 +3,7 @@ package source
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +16,11 @@ import (
 )
 
 const ownGroup = "kubectl-fed.dev"
+
+var (
+	versionPattern = regexp.MustCompile(`^([a-z0-9.-]+/)?[a-z0-9-]+$`)
+	kindPattern    = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)
+)
 
 // Fault is a mistake in an object. Path leads to the field, as Document.At takes it.
 type Fault struct {
@@ -96,10 +102,11 @@ func (c *checker) fault(at field, hint, format string, args ...any) {
 func (c *checker) identity(root field) {
 	metadata := root.get("metadata")
 	version := c.required(root, "apiVersion")
-	if parsed, err := schema.ParseGroupVersion(version); version != "" && (err != nil || parsed.Version == "") {
+	parsed, _ := schema.ParseGroupVersion(version) // fails only where the pattern does
+	if version != "" && !versionPattern.MatchString(version) {
 		c.fault(root.get("apiVersion"), `write it like "v1" or "apps/v1"`, "apiVersion %q is not valid", version)
 	}
-	c.required(root, "kind")
+	c.kind(root, parsed.Group)
 	if generate := metadata.get("generateName"); generate.value != nil && metadata.get("name").value == nil {
 		c.fault(generate, "set metadata.name", "generateName cannot be applied: each run would make another object")
 	} else {
@@ -110,6 +117,24 @@ func (c *checker) identity(root field) {
 		name, _ := f.value.(string)
 		for _, reason := range validation.IsPathSegmentName(name) {
 			c.fault(f, "", "%s %q %s", f.name(), name, reason)
+		}
+	}
+}
+
+// kind refuses near misses: "secret" would not get the care that a Secret gets.
+func (c *checker) kind(root field, group string) {
+	kind := c.required(root, "kind")
+	if kind == "" {
+		return
+	}
+	if !kindPattern.MatchString(kind) {
+		c.fault(root.get("kind"), "", "kind %q is not valid", kind)
+		return
+	}
+	for _, rest := range []string{kind[1:], strings.ToLower(kind[1:])} {
+		if meant := strings.ToUpper(kind[:1]) + rest; meant != kind && manifest.BuiltIn(schema.GroupKind{Group: group, Kind: meant}) {
+			c.fault(root.get("kind"), fmt.Sprintf("did you mean %q?", meant), "kind %q is not valid", kind)
+			return
 		}
 	}
 }
@@ -190,6 +215,9 @@ func (c *checker) pod(spec field) {
 func (c *checker) ports(list field, numberKey string) {
 	seen := map[string]bool{}
 	for _, port := range list.items() {
+		if _, quoted := port.get(numberKey).value.(string); quoted {
+			c.fault(port.get(numberKey), "write it without quotes", "%s must be a number, but is a string", numberKey)
+		}
 		number, ok := port.get(numberKey).value.(int64)
 		if !ok {
 			continue

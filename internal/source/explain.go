@@ -91,6 +91,13 @@ func (c *chunk) explainSyntax(match []string) manifest.Problem {
 		problem.Hint = templateHint
 	case bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")):
 		problem.Hint = "indent with spaces, not tabs"
+	case bytes.HasPrefix(line, []byte("```")):
+		problem.Hint = "remove the Markdown fence"
+	case bytes.HasPrefix(bytes.TrimSpace(c.text), []byte("//")):
+		problem.Hint = "JSON has no comments, and YAML's start with #"
+	case bytes.ContainsRune(c.text, '\u00a0'):
+		nbsp := c.line(lineOf(c.text, bytes.IndexRune(c.text, '\u00a0')))
+		problem.Hint = fmt.Sprintf("line %d has a no-break space, which YAML does not take for a space", nbsp.Line)
 	}
 	return problem
 }

@@ -117,6 +117,11 @@ func mistakes() map[string][]string {
 		secretJSON + `,"a":` + strings.Repeat("[", 300) + strings.Repeat("]", 300) + "}": {"f:1: nested deeper"},
 		"apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization":               {"f:1: this is a kustomization"},
 
+		strings.Replace(secret, "Secret", "secret", 1):  {`f:2: kind "secret" is not valid`},
+		strings.Replace(secret, "Secret", "Secret.", 1): {`f:2: kind "Secret." is not valid`},
+		secret + "a:\u00a01\nb: 1\n":                    {"f:5: not valid YAML: could not find expected ':'\n  line 5 has a no-break space"},
+		pod + "        ports: [{containerPort: '80'}]":  {"f:9: containerPort must be a number"},
+
 		deployment + "  selector: {matchLabels: {v: 1}}\n  template: {metadata: {labels: {v: 1}}, spec: {containers: []}}": {
 			`f:5: selector "v"`, `f:6: label "v"`,
 		},
