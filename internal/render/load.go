@@ -1,0 +1,167 @@
+package render
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/placement"
+	"github.com/kubectl-fed/kubectl-fed/internal/source"
+	"github.com/kubectl-fed/kubectl-fed/internal/spec"
+)
+
+const (
+	defaultFile      = "fed.yaml"
+	defaultNamespace = "default"
+)
+
+// Load reads, validates and renders for the whole fleet. All mistakes come
+// back in one *manifest.Invalid; warnings come back either way.
+func Load(request Request) (fleet *Fleet, warnings []manifest.Problem, err error) {
+	var problems manifest.Problems
+	fleet = evaluate(read(request, &problems), request, &problems)
+	if err := problems.Err(); err != nil {
+		return nil, problems.Warnings(), err
+	}
+	return fleet, problems.Warnings(), nil
+}
+
+// read takes in the -f arguments and then the Federation's sources.
+func read(request Request, problems *manifest.Problems) *spec.Set {
+	set := &spec.Set{}
+	add := func(documents []source.Document) {
+		for _, document := range documents {
+			set.Add(document.Object, document, problems)
+		}
+	}
+	paths := request.Paths
+	if len(paths) == 0 {
+		if _, err := os.Stat(defaultFile); errors.Is(err, fs.ErrNotExist) {
+			problems.Add(manifest.Problem{Message: "there is no " + defaultFile + " in this folder", Hint: "name the files with -f"})
+			return set
+		}
+		paths = []string{defaultFile}
+	}
+	reader := source.NewReader(request.Stdin, problems)
+	for _, path := range paths {
+		add(reader.ReadFlag(path, request.Recursive))
+	}
+	if federation := set.Federation; federation != nil {
+		for i, entry := range federation.Spec.Sources {
+			if entry.Path == "" {
+				continue // reported already
+			}
+			from := federation.At(spec.Field{"spec", "sources"}.Item(i).Key("path")...)
+			path := filepath.FromSlash(entry.Path)
+			if !filepath.IsAbs(path) {
+				path = filepath.Join(filepath.Dir(from.File), path)
+			}
+			add(reader.ReadSource(path, from))
+		}
+	}
+	return set
+}
+
+// evaluate carries on past mistakes, to find them all. Its result is only
+// good if it adds no error.
+func evaluate(set *spec.Set, request Request, problems *manifest.Problems) *Fleet {
+	name, namespace := identify(set.Federation, request, problems)
+	inventory := placement.NewInventory(set.Templates, members(set, request, namespace, problems), set.Federation, problems)
+	checkDistinct(inventory.Clusters, problems)
+	plan := inventory.Place(set.Placements)
+	overrider := newOverrider(inventory, set.Overrides, problems)
+
+	fleet := &Fleet{Name: name, Declared: len(set.Clusters) > 0, Templates: len(inventory.Templates)}
+	for _, cluster := range inventory.Clusters {
+		fleet.Clusters = append(fleet.Clusters, &Cluster{
+			Name:      cluster.Name(),
+			Context:   contextOf(cluster),
+			Namespace: cluster.Namespace,
+			Labels:    cluster.Metadata.Labels,
+			Origin:    cluster.At(),
+			Objects:   overrider.objectsFor(cluster, plan),
+		})
+	}
+	overrider.report(plan)
+	return fleet
+}
+
+// identify returns the federation's name and namespace, either of which may be "".
+func identify(federation *spec.Federation, request Request, problems *manifest.Problems) (name, namespace string) {
+	if reasons := spec.CheckFederationName(request.Name); request.Name != "" && reasons != nil {
+		problems.Add(manifest.Problem{Message: fmt.Sprintf("--name %q is not a valid name", request.Name), Hint: reasons[0]})
+	}
+	if reasons := spec.CheckNamespace(request.Namespace); reasons != nil {
+		problems.Add(manifest.Problem{Message: fmt.Sprintf("-n %q is not a valid namespace", request.Namespace), Hint: reasons[0]})
+	}
+	if federation == nil {
+		return request.Name, request.Namespace
+	}
+	name, namespace = federation.Metadata.Name, federation.Metadata.Namespace
+	if request.Name != "" && request.Name != name {
+		problems.Add(federation.Problem(spec.Field{"metadata", "name"}, "leave out --name, which only stands in for a Federation",
+			" contradicts --name %q", request.Name))
+	}
+	if request.Namespace != "" && namespace != "" && request.Namespace != namespace {
+		problems.Add(federation.Problem(spec.Field{"metadata", "namespace"}, "leave out -n, or the Federation's metadata.namespace",
+			" is in the namespace %q, but -n asks for %q", namespace, request.Namespace))
+	}
+	return name, cmp.Or(namespace, request.Namespace)
+}
+
+// members returns the Cluster documents, or else one for each of --contexts.
+func members(set *spec.Set, request Request, namespace string, problems *manifest.Problems) []*placement.Cluster {
+	documents := set.Clusters
+	switch {
+	case len(documents) > 0 && request.Contexts != nil:
+		problems.Add(manifest.Problem{
+			Origin:  documents[0].At(),
+			Message: "--contexts cannot be used with files that have Cluster documents",
+			Hint:    "to act on some of those clusters, use --clusters",
+		})
+	case len(documents) == 0:
+		seen := map[string]bool{}
+		for _, context := range request.Contexts {
+			if !seen[context.Name] {
+				seen[context.Name] = true
+				document := &spec.Cluster{Spec: spec.ClusterSpec{Namespace: context.Namespace}}
+				document.Metadata.Name = context.Name
+				documents = append(documents, document)
+			}
+		}
+	}
+	// After another mistake, the Clusters may just be in what could not be read.
+	if len(documents) == 0 && problems.Err() == nil {
+		problems.Add(manifest.Problem{
+			Message: "no clusters are given, and the current context is never assumed",
+			Hint:    "add Cluster documents to the files, or name kubeconfig contexts with --contexts A,B",
+		})
+	}
+	clusters := make([]*placement.Cluster, len(documents))
+	for i, document := range documents {
+		clusters[i] = &placement.Cluster{Cluster: document, Namespace: cmp.Or(namespace, document.Spec.Namespace, defaultNamespace)}
+	}
+	return clusters
+}
+
+func contextOf(cluster *placement.Cluster) string {
+	return cmp.Or(cluster.Spec.Context, cluster.Name())
+}
+
+// checkDistinct finds the clusters that can be seen to coincide without a kubeconfig.
+func checkDistinct(clusters []*placement.Cluster, problems *manifest.Problems) {
+	taken := map[Context]*placement.Cluster{}
+	for _, cluster := range clusters {
+		target := Context{contextOf(cluster), cluster.Namespace}
+		if first, ok := taken[target]; ok && !cluster.Broken() && !first.Broken() {
+			problems.Add(cluster.Problem(spec.Field{"spec", "context"}, "they would overwrite each other's objects: correct one, or remove it",
+				" has the same context and namespace as %s at %s", first, first.At()))
+		} else {
+			taken[target] = cluster
+		}
+	}
+}

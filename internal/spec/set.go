@@ -1,0 +1,131 @@
+package spec
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+)
+
+// Set is the input sorted into documents and templates, each in reading order.
+// The zero value is ready to use.
+type Set struct {
+	Federation *Federation
+	Clusters   []*Cluster
+	Placements []*Placement
+	Overrides  []*Override
+	Templates  []*manifest.Object
+
+	named map[[2]string]*Header
+}
+
+type document interface {
+	header() *Header
+	// validate checks what the types and their tags cannot say.
+	validate(*checker)
+}
+
+// kinds returns an empty document of each kind.
+func kinds() map[string]document {
+	return map[string]document{
+		"Federation": &Federation{},
+		"Cluster":    &Cluster{},
+		"Placement":  &Placement{},
+		"Override":   &Override{},
+	}
+}
+
+// Add sorts one object into the set. A document with mistakes is reported and
+// kept, so that what refers to it is not reported too; see Header.Broken.
+func (s *Set) Add(object *manifest.Object, lines Locator, problems *manifest.Problems) {
+	apiVersion, kind := object.GetAPIVersion(), object.GetKind()
+	if !meantForUs(apiVersion, kind) {
+		s.Templates = append(s.Templates, object)
+		return
+	}
+	if apiVersion != APIVersion {
+		problems.Add(manifest.Problem{
+			Origin:  lines.At("apiVersion"),
+			Message: fmt.Sprintf("%s %q: unknown apiVersion %q", kind, object.GetName(), apiVersion),
+			Hint:    fmt.Sprintf("did you mean %q?", APIVersion),
+		})
+	}
+	doc, ok := kinds()[kind]
+	if !ok {
+		problems.Add(manifest.Problem{
+			Origin:  lines.At("kind"),
+			Message: fmt.Sprintf("unknown kind %q in %s", kind, Group),
+			Hint:    Suggest(kind, "kinds", slices.Collect(maps.Keys(kinds()))),
+		})
+		return
+	}
+
+	header := doc.header()
+	header.locator = lines
+	check := &checker{Header: header}
+	check.decode(object.Object, reflect.ValueOf(doc).Elem(), nil)
+	doc.validate(check)
+	for _, found := range check.found {
+		problems.Add(header.Problem(found.at, found.hint, ": %s", found.message))
+	}
+	if kind != "Federation" && header.Metadata.Namespace != "" {
+		hint := "to select templates by namespace, use spec.resources"
+		if kind == "Cluster" {
+			hint = "the cluster's default namespace is spec.namespace"
+		}
+		problems.Warn(header.Problem(Field{"metadata", "namespace"}, hint, ": metadata.namespace has no effect"))
+	}
+	s.keep(doc, problems)
+}
+
+func (s *Set) keep(doc document, problems *manifest.Problems) {
+	header := doc.header()
+	key := [2]string{header.Kind, header.Metadata.Name}
+	if first, taken := s.named[key]; taken && header.Metadata.Name != "" {
+		problems.Add(header.Problem(Field{"metadata", "name"}, "names are unique within a kind: rename or remove one",
+			" is already defined at %s", first.At()))
+		return
+	}
+	if s.named == nil {
+		s.named = map[[2]string]*Header{}
+	}
+	s.named[key] = header
+
+	switch doc := doc.(type) {
+	case *Federation:
+		if s.Federation != nil {
+			problems.Add(doc.Problem(nil, "keep one, or run the command once for each",
+				" is a second Federation: %s is at %s", s.Federation, s.Federation.At()))
+			return
+		}
+		s.Federation = doc
+	case *Cluster:
+		s.Clusters = append(s.Clusters, doc)
+	case *Placement:
+		s.Placements = append(s.Placements, doc)
+	case *Override:
+		s.Overrides = append(s.Overrides, doc)
+	}
+}
+
+// meantForUs also claims near misses. Taken for a template, a Placement with a
+// misspelt group would place nothing, and its workloads would go everywhere.
+func meantForUs(apiVersion, kind string) bool {
+	group, _, _ := strings.Cut(strings.ToLower(apiVersion), "/")
+	if group == Group {
+		return true
+	}
+	if manifest.BuiltIn(manifest.ID{Group: group, Kind: kind}.GroupKind()) {
+		return false
+	}
+	name, _, dotted := strings.Cut(group, ".")
+	if name == "kubectl-fed" || manifest.Nearest(group, []string{Group}) != "" {
+		return true
+	}
+	// Custom kinds live in groups with a dot, and no built-in kind has our names.
+	_, ours := kinds()[kind]
+	return ours && (!dotted || strings.Contains(group, "kubectl-fed") || manifest.Nearest(name, []string{"kubectl-fed"}) != "")
+}

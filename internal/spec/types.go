@@ -1,0 +1,147 @@
+// Package spec defines the documents that say what happens to templates, and
+// reads them strictly.
+//
+// The types are the one description of the format. Besides json, a field's tags
+// are doc (its description), enum (its values) and is, a list of:
+//
+//	required  it must be given
+//	nullable  it may have nothing after it
+//	filled    it may not be an empty list or map
+package spec
+
+// The API that the documents belong to.
+const (
+	Group      = "kubectl-fed.dev"
+	APIVersion = Group + "/v1alpha1"
+)
+
+// Metadata names a document.
+type Metadata struct {
+	Name        string            `json:"name" is:"required" doc:"Unique within the kind."`
+	Namespace   string            `json:"namespace" doc:"In a Federation, the namespace of templates that name none."`
+	Labels      map[string]string `json:"labels" is:"nullable" doc:"In a Cluster, what cluster selectors match."`
+	Annotations map[string]string `json:"annotations" is:"nullable" doc:"Notes for people and other tools."`
+}
+
+// Federation names the set of objects and says where its files are.
+type Federation struct {
+	Header
+	Spec FederationSpec `json:"spec" is:"nullable"`
+}
+
+// FederationSpec is the body of a Federation.
+type FederationSpec struct {
+	Sources  []Source        `json:"sources" doc:"More input, relative to this file."`
+	Clusters ClusterSelector `json:"clusters" doc:"Bounds the fleet: other Clusters are never used."`
+	Optional bool            `json:"optional" doc:"Lets the selector match nothing."`
+}
+
+// Source is more input for a Federation.
+type Source struct {
+	Path string `json:"path" is:"required" doc:"A file, or a folder that is read recursively."`
+}
+
+// Cluster is one member of the fleet.
+type Cluster struct {
+	Header
+	Spec ClusterSpec `json:"spec" is:"nullable"`
+}
+
+// ClusterSpec is the body of a Cluster.
+type ClusterSpec struct {
+	Context   string            `json:"context" doc:"The kubeconfig context. Default: the Cluster's name."`
+	Namespace string            `json:"namespace" doc:"The default namespace on this cluster."`
+	Values    map[string]Scalar `json:"values" is:"nullable" doc:"What ${cluster.values.KEY} stands for."`
+}
+
+// Scalar is a string, a bool, an int64 or a float64.
+type Scalar any
+
+// Scope is the templates and clusters that a document is about.
+type Scope struct {
+	Resources []ResourceSelector `json:"resources" is:"filled" doc:"Selects the templates that any entry matches."`
+	Except    []ResourceSelector `json:"except" is:"filled" doc:"Takes templates out again."`
+	Clusters  ClusterSelector    `json:"clusters" doc:"Selects clusters. Default: all."`
+	Optional  bool               `json:"optional" doc:"Lets selectors and images match nothing."`
+}
+
+// ClusterSelector selects the clusters that all of its given fields match.
+type ClusterSelector struct {
+	Names []string `json:"names" doc:"Cluster names, with * as a wildcard. An empty list selects none."`
+	LabelSelector
+}
+
+// ResourceSelector selects the templates that all of its given fields match.
+type ResourceSelector struct {
+	APIGroup  *string `json:"apiGroup" doc:"Such as apps. The core group is the empty string."`
+	Kind      string  `json:"kind" doc:"In any letter case."`
+	Namespace string  `json:"namespace" doc:"The namespace that the object is rendered with."`
+	Name      string  `json:"name" doc:"With * as a wildcard."`
+	LabelSelector
+}
+
+// LabelSelector matches labels as in Kubernetes.
+type LabelSelector struct {
+	MatchLabels      map[string]string `json:"matchLabels" is:"filled" doc:"Labels that must all be present."`
+	MatchExpressions []Requirement     `json:"matchExpressions" is:"filled" doc:"Requirements that must all hold."`
+}
+
+// Requirement is a condition on one label.
+type Requirement struct {
+	Key      string   `json:"key" is:"required" doc:"The label."`
+	Operator string   `json:"operator" is:"required" enum:"In,NotIn,Exists,DoesNotExist" doc:"How the label is tested."`
+	Values   []string `json:"values" doc:"For In and NotIn."`
+}
+
+// Placement sends templates to clusters.
+type Placement struct {
+	Header
+	Spec PlacementSpec `json:"spec" is:"required"`
+}
+
+// PlacementSpec is the body of a Placement.
+type PlacementSpec struct {
+	Scope
+	Exclude bool `json:"exclude" doc:"Keeps the templates off the clusters, whatever other Placements say."`
+}
+
+// Override changes templates on some clusters.
+type Override struct {
+	Header
+	Spec OverrideSpec `json:"spec" is:"required"`
+}
+
+// OverrideSpec is the body of an Override.
+type OverrideSpec struct {
+	Scope
+	Actions
+}
+
+// Actions are the changes that an Override makes, in the order that they run.
+type Actions struct {
+	Labels      map[string]*string `json:"labels" doc:"Labels to set; null removes one."`
+	Annotations map[string]*string `json:"annotations" doc:"Annotations to set; null removes one."`
+	Images      []Image            `json:"images" doc:"Image rewrites. The first that matches an image wins."`
+	Patch       map[string]any     `json:"patch" doc:"A strategic merge patch, or a JSON merge patch for custom kinds."`
+	JSONPatch   []Operation        `json:"jsonPatch" doc:"An RFC 6902 patch. In a list, key=value addresses an item."`
+}
+
+// Image rewrites images by name, by prefix or by registry.
+type Image struct {
+	Name        string `json:"name" doc:"The image to change, without tag or digest."`
+	NewName     string `json:"newName" doc:"Replaces the name."`
+	NewTag      string `json:"newTag" doc:"Replaces the tag, and drops the old digest."`
+	Digest      string `json:"digest" doc:"Replaces the digest, and drops the old tag."`
+	Prefix      string `json:"prefix" doc:"Whole leading path segments of the images to change."`
+	NewPrefix   string `json:"newPrefix" doc:"Replaces the prefix."`
+	NewRegistry string `json:"newRegistry" doc:"Replaces the host of every image."`
+}
+
+// Operation is one step of a JSON patch.
+type Operation struct {
+	Op   string `json:"op" is:"required" enum:"add,remove,replace,move,copy,test" doc:"What to do."`
+	Path string `json:"path" is:"required" doc:"The field to act on."`
+	From string `json:"from" doc:"For move and copy."`
+	// Value is nil when it is not given, and points to nil for null.
+	Value *any `json:"value" doc:"For add, replace and test."`
+}
