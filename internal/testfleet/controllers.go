@@ -10,7 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// stages tells kwok what becomes of a pod.
+// stages tells kwok what becomes of pods and nodes.
 //
 //go:embed stages.yaml
 var stages string
@@ -106,7 +106,7 @@ func (c *Cluster) runFirstPod(ctx context.Context, manager, scheduler, kwok *pro
 	return pods.Delete(ctx, pod.Name, *metav1.NewDeleteOptions(0))
 }
 
-// AddNode adds a Ready node on which CPU is the only scarce resource. A cluster
+// AddNode adds a node on which CPU is the only scarce resource. A cluster
 // starts with one, "node-0", of 8 CPUs.
 func (c *Cluster) AddNode(name string, cpus int) error {
 	room := corev1.ResourceList{
@@ -123,7 +123,6 @@ func (c *Cluster) AddNode(name string, cpus int) error {
 			Capacity:    room,
 			Allocatable: room,
 			Addresses:   []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: loopback}},
-			Conditions:  []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}},
 		},
 	}, metav1.CreateOptions{})
 	return err

@@ -54,3 +54,18 @@ spec:
     matchExpressions:
     - {key: .metadata.deletionTimestamp, operator: Exists}
   next: {delete: true}
+---
+# kwok runs the pods only of nodes that it manages, and manages none without a stage.
+apiVersion: kwok.x-k8s.io/v1alpha1
+kind: Stage
+metadata: {name: join}
+spec:
+  resourceRef: {apiGroup: v1, kind: Node}
+  selector:
+    matchExpressions:
+    - {key: .status.phase, operator: NotIn, values: [Running]}
+  next:
+    statusTemplate: |
+      phase: Running
+      conditions:
+      - {type: Ready, status: "True", lastTransitionTime: "{{ Now }}"}
