@@ -6,9 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 
-	yaml "go.yaml.in/yaml/v2"
-	kjson "k8s.io/apimachinery/pkg/util/json"
-
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
 
@@ -111,18 +108,4 @@ func encodeJSON(v any, prefix string) ([]byte, error) {
 	encoder.SetIndent(prefix, "  ")
 	err := encoder.Encode(v)
 	return bytes.TrimSuffix(encoded.Bytes(), []byte("\n")), err
-}
-
-// yamlByJSONNames does not use sigs.k8s.io/yaml, which parses JSON as YAML and so
-// refuses or alters strings that hold control characters.
-func yamlByJSONNames(v any) ([]byte, error) {
-	encoded, err := json.Marshal(v)
-	if err != nil {
-		return nil, err
-	}
-	var content any
-	if err := kjson.Unmarshal(encoded, &content); err != nil {
-		return nil, err
-	}
-	return yaml.Marshal(content)
 }

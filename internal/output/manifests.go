@@ -6,8 +6,6 @@ import (
 	"cmp"
 	"fmt"
 
-	yaml "go.yaml.in/yaml/v2"
-
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 )
 
@@ -41,20 +39,24 @@ func (p *Printer) Manifests(format string, clusters []Manifests, single bool) er
 	})
 }
 
-// writeStream uses the YAML library that kubectl reads with, so that the two agree
-// on which strings need quotes.
 func writeStream(w *bufio.Writer, objects []*manifest.Object) error {
 	for _, object := range objects {
 		put(w, "---\n")
-		if err := emit(w)(yaml.Marshal(object.Object)); err != nil {
+		encoded, err := encodeYAML(object.Object)
+		if err := emit(w)(encoded, err); err != nil {
 			return err
+		}
+		// Text may end in a Unicode line break, after which kubectl would miss the
+		// next separator. A comment ends the line and adds nothing to the text.
+		if !bytes.HasSuffix(encoded, []byte("\n")) {
+			put(w, "#\n")
 		}
 	}
 	return nil
 }
 
 func writeYAMLEntry(w *bufio.Writer, cluster Manifests, cache *encodings) error {
-	if err := emit(w)(yaml.Marshal([]map[string]string{{"name": cluster.Name}})); err != nil {
+	if err := emit(w)(encodeYAML([]map[string]string{{"name": cluster.Name}})); err != nil {
 		return err
 	}
 	if len(cluster.Objects) == 0 {
@@ -91,7 +93,7 @@ func writeJSONEntry(w *bufio.Writer, cluster Manifests, cache *encodings) error 
 // yamlItem encodes an object at its depth in the document. Indenting it afterwards
 // would be wrong for strings with blank lines or Unicode line breaks.
 func yamlItem(content map[string]any) ([]byte, error) {
-	encoded, err := yaml.Marshal([]map[string][]any{{"objects": {content}}})
+	encoded, err := encodeYAML([]any{map[string]any{"objects": []any{content}}})
 	return bytes.TrimPrefix(encoded, []byte("- objects:\n")), err
 }
 

@@ -61,7 +61,8 @@ func (t table) render() (string, error) {
 		return "", fmt.Errorf("laying out a table: %w", err)
 	}
 	var text strings.Builder
-	for line := range strings.Lines(padded.String()) {
+	// The library pads the last column too, and repeats a cell's reset after that.
+	for line := range strings.Lines(strings.ReplaceAll(padded.String(), " "+reset, " ")) {
 		text.WriteString(strings.TrimRight(line, " \n") + "\n")
 	}
 	return text.String(), nil

@@ -18,12 +18,14 @@ const (
 	yellow colour = "33"
 )
 
+const reset = "\x1b[0m"
+
 // paint colours text that has already been escaped.
 func (s stream) paint(c colour, text string) string {
 	if !s.coloured || c == plain {
 		return text
 	}
-	return "\x1b[" + string(c) + "m" + text + "\x1b[0m"
+	return "\x1b[" + string(c) + "m" + text + reset
 }
 
 func unsafeRune(r rune) bool {
