@@ -42,14 +42,8 @@ func (p *Printer) Manifests(format string, clusters []Manifests, single bool) er
 func writeStream(w *bufio.Writer, objects []*manifest.Object) error {
 	for _, object := range objects {
 		put(w, "---\n")
-		encoded, err := encodeYAML(object.Object)
-		if err := emit(w)(encoded, err); err != nil {
+		if err := emit(w)(encodeYAML(object.Object)); err != nil {
 			return err
-		}
-		// Text may end in a Unicode line break, after which kubectl would miss the
-		// next separator. A comment ends the line and adds nothing to the text.
-		if !bytes.HasSuffix(encoded, []byte("\n")) {
-			put(w, "#\n")
 		}
 	}
 	return nil

@@ -19,6 +19,11 @@ func encodeYAML(content any) ([]byte, error) {
 	if keys.mergeStandIn != "" {
 		encoded = bytes.ReplaceAll(encoded, []byte(keys.mergeStandIn), []byte(`"<<"`))
 	}
+	// Text may end in a Unicode line break, which kubectl's splitter does not take
+	// for the end of a line. A comment ends it, and adds nothing to the text.
+	if !bytes.HasSuffix(encoded, []byte("\n")) {
+		encoded = append(encoded, "#\n"...)
+	}
 	return encoded, err
 }
 
