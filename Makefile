@@ -46,7 +46,7 @@ demo: build $(FLEET_TOOLS)
 	@hack/demo.sh "$(BIN)"
 
 demo-down:
-	@if [ -x .cache/demo-fleet ]; then .cache/demo-fleet down .cache/demo; else echo "The demo is not running."; fi
+	@if [ -x .cache/demo-fleet ]; then .cache/demo-fleet down; else echo "The demo is not running."; fi
 
 # Builds this platform's archive and installs it with krew, into $KREW_ROOT.
 krew-install: $(RELEASE_TOOLS)

@@ -1,0 +1,104 @@
+version: "2"
+
+run:
+  timeout: 15m
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - gochecknoinits
+    - godox
+    - misspell
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - wastedassign
+  settings:
+    errcheck:
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    revive:
+      rules:
+        - name: context-as-argument
+          arguments: [{allowTypesBefore: "*testing.T,testing.TB"}]
+        - name: error-naming
+        - name: error-return
+        - name: exported
+          arguments: [disableStutteringCheck]
+        - name: indent-error-flow
+        - name: package-comments
+        - name: receiver-naming
+        - name: superfluous-else
+        - name: var-naming
+    depguard:
+      rules:
+        cobra:
+          files: ["$all", "!**/internal/commands/**"]
+          deny:
+            - {pkg: github.com/spf13/cobra, desc: only internal/commands knows the command line}
+        tablewriter:
+          files: ["$all", "!**/internal/output/**"]
+          deny:
+            - {pkg: github.com/olekukonko/tablewriter, desc: only internal/output draws tables}
+        testfleet:
+          files: ["$all", "!$test", "!**/hack/**"]
+          deny:
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/testfleet, desc: the rig is not linked into the plugin}
+        pure:
+          files:
+            - "**/internal/fields/**"
+            - "**/internal/health/**"
+            - "**/internal/kubefed/**"
+            - "**/internal/manifest/**"
+            - "**/internal/placement/**"
+            - "**/internal/policy/**"
+            - "**/internal/render/**"
+            - "**/internal/schedule/**"
+            - "**/internal/source/**"
+            - "**/internal/spec/**"
+            - "!$test"
+          deny:
+            - {pkg: k8s.io/client-go/rest, desc: &pure this package never talks to a cluster and never prints}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/apply, desc: *pure}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/cluster, desc: *pure}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/commands, desc: *pure}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/live, desc: *pure}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/output, desc: *pure}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/record, desc: *pure}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/rollout, desc: *pure}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/status, desc: *pure}
+        engines:
+          files:
+            - "**/internal/apply/**"
+            - "**/internal/cluster/**"
+            - "**/internal/live/**"
+            - "**/internal/record/**"
+            - "**/internal/rollout/**"
+            - "**/internal/status/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/commands, desc: &engines engines return results and never print}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/output, desc: *engines}
+        fakes:
+          deny:
+            - {pkg: k8s.io/client-go/dynamic/fake, desc: &fakes test against real servers with internal/testfleet}
+            - {pkg: k8s.io/client-go/kubernetes/fake, desc: *fakes}
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/kubectl-fed/kubectl-fed]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

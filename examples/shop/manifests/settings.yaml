@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: settings
+data:
+  DOMAIN: shop.example
+  LOG_LEVEL: info
