@@ -11,13 +11,14 @@ builds:
     env: [CGO_ENABLED=0]
     flags: [-trimpath, -buildvcs=false]
     ldflags: ["-s -w -X main.version=v{{ .Version }}"]
+    mod_timestamp: "1767225600" # 2026-01-01
 
 archives:
   - name_template: "{{ .ProjectName }}_v{{ .Version }}_{{ .Os }}_{{ .Arch }}"
     formats: [tar.gz]
     format_overrides:
       - {goos: windows, formats: [zip]}
-    builds_info: {owner: root, group: root, mode: 0755, mtime: "2026-01-01T00:00:00Z"}
+    builds_info: {owner: root, group: root, mode: 0755}
     files:
       - src: LICENSE
         info: {owner: root, group: root, mode: 0644, mtime: "2026-01-01T00:00:00Z"}

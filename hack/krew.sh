@@ -8,21 +8,28 @@ manifest=dist/krew/fed.yaml
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
+# In a checkout with no remote, goreleaser would ignore the tag and build v0.0.0.
+# It only reads this address.
+snapshot() {
+  GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=remote.origin.url GIT_CONFIG_VALUE_0=https://github.com/kubectl-fed/kubectl-fed \
+    goreleaser release --snapshot --clean "$@"
+}
+
 # Builds the archive of this platform alone. It need not be portable or
 # reproducible, and without those two settings it shares the tests' build cache.
 build_for_host() {
   sed -e "s/^\( *goos:\) \[.*/\1 [$(go env GOHOSTOS)]/" \
     -e "s/^\( *goarch:\) \[.*/\1 [$(go env GOHOSTARCH)]/" \
     -e '/CGO_ENABLED=0/d' -e '/-trimpath/d' .goreleaser.yaml >"$scratch/goreleaser.yaml"
-  goreleaser release --snapshot --clean --config "$scratch/goreleaser.yaml"
+  snapshot --config "$scratch/goreleaser.yaml"
 }
 
 install() {
   local root=${KREW_ROOT:-$HOME/.krew}
   # krew skips a plugin that it has a receipt for, and cannot uninstall one
   # without first cloning the public index.
-  rm -rf "$root/receipts/fed.yaml" "$root/store/fed"
-  krew install --manifest "$manifest" --archive dist/kubectl-fed_*.tar.gz
+  rm -rf "$root/receipts/fed.yaml" "$root/store/fed" "$root/bin/kubectl-fed"
+  krew install --manifest "$manifest" --archive dist/kubectl-fed_*.tar.gz </dev/null
   PATH="$root/bin:$PATH" kubectl fed version
 }
 
@@ -52,7 +59,7 @@ check)
   diff <(prose plugins.yaml) <(prose "$manifest") || { echo "plugins.yaml is out of date: run make krew-manifest" >&2; exit 1; }
   ;;
 manifest)
-  goreleaser release --snapshot --clean
+  snapshot
   validate "$manifest"
   cp "$manifest" plugins.yaml
   ;;
