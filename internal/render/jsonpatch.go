@@ -57,6 +57,9 @@ func (o operation) apply(content map[string]any) (patched map[string]any, err er
 		}
 	}
 	if o.op == "move" {
+		if len(o.path) > len(o.from) && slices.Equal(o.path[:len(o.from)], o.from) {
+			return nil, fmt.Errorf("%s cannot be moved into itself", o.from)
+		}
 		content = o.from.Without(content)
 	}
 

@@ -109,9 +109,9 @@ func (b *binding) apply(object *manifest.Object) *revision {
 		}
 	}
 	if reflect.DeepEqual(content, object.Object) {
-		return &revision{object: object, by: b.override}
+		return &revision{object: object, by: b}
 	}
-	return &revision{object: object.WithContent(content), by: b.override}
+	return &revision{object: object.WithContent(content), by: b}
 }
 
 func sameIdentity(want manifest.ID, content map[string]any) error {
