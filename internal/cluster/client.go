@@ -69,6 +69,16 @@ func (k *Kubeconfig) Client(contextName string) *Client {
 // request fails at once, so a cluster costs a run one timeout at most.
 func (c *Client) Lost() error { return context.Cause(c.lost) }
 
+// Revived returns the client, or a new one if the cluster was lost, for commands
+// that keep running.
+func (c *Client) Revived() *Client {
+	if c.Lost() == nil {
+		return c
+	}
+	c.Disconnect()
+	return c.kubeconfig.Client(c.context)
+}
+
 // Disconnect closes the connection. A later request opens a new one.
 func (c *Client) Disconnect() {
 	c.connected.Store(false)

@@ -56,15 +56,12 @@ func (c *Client) Resource(ctx context.Context, kind schema.GroupVersionKind) (Re
 	return c.discover(ctx, kind)
 }
 
-// Rediscover forgets what is known of an API version, as after a new CRD.
-func (c *Client) Rediscover(version schema.GroupVersion) { c.discovery.versions.Delete(version) }
-
 // AnyVersion finds a kind in whichever version the cluster prefers.
 func (c *Client) AnyVersion(ctx context.Context, kind schema.GroupKind) (Resource, error) {
 	group := metav1.APIGroup{Versions: []metav1.GroupVersionForDiscovery{{Version: "v1"}}}
 	if kind.Group != "" {
 		group.Versions = nil
-		if err := c.getJSON(ctx, []string{"apis", kind.Group}, &group); err != nil && !apierrors.IsNotFound(err) {
+		if err := c.getListing(ctx, []string{"apis", kind.Group}, &group); err != nil {
 			return Resource{}, fmt.Errorf("cannot discover %s: %w", kind.Group, err)
 		}
 	}
@@ -80,12 +77,12 @@ func (c *Client) discover(ctx context.Context, kind schema.GroupVersionKind) (Re
 	version := kind.GroupVersion()
 	fetch, _ := c.discovery.versions.LoadOrStore(version, sync.OnceValues(func() ([]metav1.APIResource, error) {
 		var list metav1.APIResourceList
-		err := c.getJSON(ctx, versionPath(version), &list)
+		err := c.getListing(ctx, versionPath(version), &list)
 		return list.APIResources, err
 	}))
 	resources, err := fetch.(func() ([]metav1.APIResource, error))()
-	if err != nil && !apierrors.IsNotFound(err) {
-		c.Rediscover(version)
+	if err != nil {
+		c.discovery.versions.Delete(version)
 		return Resource{}, fmt.Errorf("cannot discover %s: %w", version, err)
 	}
 	for _, found := range resources {
@@ -95,8 +92,21 @@ func (c *Client) discover(ctx context.Context, kind schema.GroupVersionKind) (Re
 			return Resource{GroupVersionKind: kind, Plural: found.Name, Namespaced: found.Namespaced, ReportsStatus: status && custom}, nil
 		}
 	}
-	c.Rediscover(version)
+	// Its CRD may be there by the next time that someone asks.
+	c.discovery.versions.Delete(version)
 	return Resource{}, NotServed(kind)
+}
+
+// getListing reads a discovery document, and leaves into empty if there is none.
+func (c *Client) getListing(ctx context.Context, path []string, into any) error {
+	err := c.getJSON(ctx, path, into)
+	if apierrors.IsNotFound(err) {
+		// A gateway that has lost its route says 404 too, but to everything.
+		if err = c.getJSON(ctx, []string{"api"}, &struct{}{}); apierrors.IsNotFound(err) {
+			return errNotKubernetes
+		}
+	}
+	return err
 }
 
 func (c *Client) getJSON(ctx context.Context, path []string, into any) error {

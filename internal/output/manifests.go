@@ -42,7 +42,7 @@ func (p *Printer) Manifests(format string, clusters []Manifests, single bool) er
 func writeStream(w *bufio.Writer, objects []*manifest.Object) error {
 	for _, object := range objects {
 		put(w, "---\n")
-		if err := emit(w)(encodeYAML(object.Object)); err != nil {
+		if err := emit(w)(manifest.EncodeYAML(object.Object)); err != nil {
 			return err
 		}
 	}
@@ -50,7 +50,7 @@ func writeStream(w *bufio.Writer, objects []*manifest.Object) error {
 }
 
 func writeYAMLEntry(w *bufio.Writer, cluster Manifests, cache *encodings) error {
-	if err := emit(w)(encodeYAML([]map[string]string{{"name": cluster.Name}})); err != nil {
+	if err := emit(w)(manifest.EncodeYAML([]map[string]string{{"name": cluster.Name}})); err != nil {
 		return err
 	}
 	if len(cluster.Objects) == 0 {
@@ -87,7 +87,7 @@ func writeJSONEntry(w *bufio.Writer, cluster Manifests, cache *encodings) error 
 // yamlItem encodes an object at its depth in the document. Indenting it afterwards
 // would be wrong for strings with blank lines or Unicode line breaks.
 func yamlItem(content map[string]any) ([]byte, error) {
-	encoded, err := encodeYAML([]any{map[string]any{"objects": []any{content}}})
+	encoded, err := manifest.EncodeYAML([]any{map[string]any{"objects": []any{content}}})
 	return bytes.TrimPrefix(encoded, []byte("- objects:\n")), err
 }
 

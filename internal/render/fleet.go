@@ -16,6 +16,8 @@ type Request struct {
 	Name      string    // --name
 	Namespace string    // -n
 	Contexts  []Context // --contexts with wildcards expanded; nil if not given
+	// ClustersOnly says that no template is needed, so Contexts can stand in for the files.
+	ClustersOnly bool
 }
 
 // Context is a kubeconfig context. Namespace is the context's own, or "".

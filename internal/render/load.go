@@ -40,6 +40,9 @@ func read(request Request, problems *manifest.Problems) *spec.Set {
 	}
 	paths := request.Paths
 	if len(paths) == 0 {
+		if request.ClustersOnly && request.Contexts != nil {
+			return set
+		}
 		if _, err := os.Stat(defaultFile); errors.Is(err, fs.ErrNotExist) {
 			problems.Add(manifest.Problem{Message: "there is no " + defaultFile + " in this folder", Hint: "name the files with -f"})
 			return set

@@ -105,6 +105,20 @@ func (f Fleet) All(holds func(Cluster) bool) bool {
 	return !slices.ContainsFunc(f.Clusters, func(c Cluster) bool { return !holds(c) })
 }
 
+// WithoutStatus returns the fleet less the live objects' own status, which
+// changes far more often than anything that a table shows.
+func (f Fleet) WithoutStatus() Fleet {
+	bare := Fleet{Clusters: slices.Clone(f.Clusters)}
+	for i := range bare.Clusters {
+		objects := slices.Clone(bare.Clusters[i].Objects)
+		for n := range objects {
+			objects[n].Status = nil
+		}
+		bare.Clusters[i].Objects = objects
+	}
+	return bare
+}
+
 // Probe says how one cluster answers, for the clusters command.
 type Probe struct {
 	Name      string            `json:"name"`

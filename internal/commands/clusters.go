@@ -1,0 +1,63 @@
+package commands
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"k8s.io/kubectl/pkg/util/templates"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
+	"github.com/kubectl-fed/kubectl-fed/internal/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/report"
+)
+
+func (a *app) clustersCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "clusters",
+		Short: "List the fleet, and check that each cluster answers",
+		Example: templates.Examples(`
+			# List the clusters of ./fed.yaml
+			kubectl fed clusters
+
+			# Check every context in the kubeconfig
+			kubectl fed clusters --contexts '*'`),
+		Args: cobra.NoArgs,
+	}
+	flags, format := addFleetFlags(command), addOutputFlag(command)
+	flags.clustersOnly = true
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		return a.clusters(command.Context(), flags, format.value)
+	}
+	return command
+}
+
+func (a *app) clusters(ctx context.Context, flags *fleetFlags, format string) error {
+	f, err := a.load(flags, nil)
+	if err != nil {
+		return err
+	}
+	targets, err := a.connect(f)
+	if err != nil {
+		return err
+	}
+	probes := make([]report.Probe, len(targets))
+	cluster.Each(targets, flags.concurrency, func(i int, target live.Target) {
+		target.Progress("connecting", 0, 0)
+		defer target.Finish()
+		c := f.chosen[i]
+		probes[i] = report.Probe{Name: c.Name, Context: c.Context, Namespace: c.Namespace, Labels: c.Labels}
+		if version, latency, err := target.Client.Probe(ctx); err != nil {
+			probes[i].Error = err.Error()
+		} else {
+			probes[i].Reachable, probes[i].Version, probes[i].LatencyMillis = true, version, max(1, latency.Milliseconds())
+		}
+	})
+	f.progress.Stop()
+
+	succeeded := !slices.ContainsFunc(probes, func(probe report.Probe) bool { return !probe.Reachable })
+	if format != "" {
+		return a.conclude(succeeded, a.printer.Data(format, map[string][]report.Probe{"clusters": probes}))
+	}
+	return a.conclude(succeeded, a.printer.Probes(probes))
+}

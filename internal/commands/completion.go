@@ -1,0 +1,30 @@
+package commands
+
+import (
+	"github.com/spf13/cobra"
+	"k8s.io/kubectl/pkg/util/templates"
+)
+
+func (a *app) completionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "completion bash|zsh|fish|powershell",
+		Short: "Print a shell completion script for kubectl-fed",
+		Example: templates.Examples(`
+			# Complete kubectl-fed in this bash session
+			source <(kubectl fed completion bash)`),
+		ValidArgs: []string{"bash", "zsh", "fish", "powershell"},
+		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		RunE: func(command *cobra.Command, args []string) error {
+			switch root := command.Root(); args[0] {
+			case "bash":
+				return root.GenBashCompletionV2(a.streams.Out, true)
+			case "zsh":
+				return root.GenZshCompletion(a.streams.Out)
+			case "fish":
+				return root.GenFishCompletion(a.streams.Out, true)
+			default:
+				return root.GenPowerShellCompletionWithDesc(a.streams.Out)
+			}
+		},
+	}
+}

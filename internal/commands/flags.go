@@ -1,0 +1,108 @@
+package commands
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
+)
+
+// fleetFlags say which files to read and which clusters to act on.
+type fleetFlags struct {
+	command *cobra.Command
+	kube    *genericclioptions.ConfigFlags
+
+	paths       []string
+	recursive   bool
+	name        string
+	contexts    []string
+	clusters    []string
+	selector    string
+	concurrency int
+
+	// clustersOnly is set by commands that need a fleet but no templates.
+	clustersOnly bool
+}
+
+func addFleetFlags(command *cobra.Command) *fleetFlags {
+	f := &fleetFlags{command: command}
+	// Only the flags that make sense for every cluster: one address or credential must never go to all.
+	f.kube = &genericclioptions.ConfigFlags{
+		KubeConfig:       new(""),
+		CacheDir:         genericclioptions.NewConfigFlags(false).CacheDir,
+		Namespace:        new(""),
+		Impersonate:      new(""),
+		ImpersonateGroup: new([]string{}),
+		Timeout:          new(cluster.DefaultTimeout.String()),
+	}
+	flags := command.Flags()
+	f.kube.AddFlags(flags)
+	flags.Lookup("namespace").Usage = "Namespace for objects that name none, unless the Federation has one."
+	flags.Lookup("request-timeout").Usage = "How long a cluster or a credential plugin may take to answer. 0 waits for ever."
+	flags.StringSliceVarP(&f.paths, "filename", "f", nil, "File or folder to read, or - for standard input. (default ./fed.yaml)")
+	flags.BoolVarP(&f.recursive, "recursive", "R", false, "Read the folders given with -f recursively.")
+	flags.StringVar(&f.name, "name", "", "Name of the federation, if the files have no Federation.")
+	flags.StringSliceVar(&f.contexts, "contexts", nil, "Kubeconfig contexts that make up the fleet, if the files have no Cluster. * is a wildcard.")
+	flags.StringSliceVar(&f.clusters, "clusters", nil, "Act only on these clusters of the fleet. * is a wildcard.")
+	flags.StringVar(&f.selector, "cluster-selector", "", "Act only on the clusters whose labels match, as in region=europe.")
+	flags.IntVar(&f.concurrency, "concurrency", cluster.DefaultConcurrency, "Clusters in flight at once.")
+	return f
+}
+
+func (f *fleetFlags) validate() error {
+	// An unset shell variable must not widen a command to the whole fleet.
+	for name, values := range map[string][]string{
+		"filename": f.paths, "contexts": f.contexts, "clusters": f.clusters,
+		"cluster-selector": {f.selector}, "name": {f.name}, "kubeconfig": {*f.kube.KubeConfig},
+	} {
+		blank := len(values) == 0 || slices.ContainsFunc(values, func(value string) bool { return strings.TrimSpace(value) == "" })
+		if blank && f.command.Flags().Changed(name) {
+			return fmt.Errorf("--%s has an empty value; give it one, or leave the flag out", name)
+		}
+	}
+	if f.concurrency < 1 {
+		return fmt.Errorf("--concurrency must be at least 1, not %d", f.concurrency)
+	}
+	return nil
+}
+
+// choice is a flag with a fixed set of values.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+func addChoice(command *cobra.Command, name, shorthand, usage string, allowed ...string) *choice {
+	c := &choice{allowed: allowed}
+	command.Flags().VarP(c, name, shorthand, usage)
+	_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp))
+	return c
+}
+
+func addOutputFlag(command *cobra.Command) *choice {
+	return addChoice(command, "output", "o", "Print the result as data.", "json", "yaml")
+}
+
+func (c *choice) String() string { return c.value }
+
+func (c *choice) Type() string { return strings.Join(c.allowed, "|") }
+
+func (c *choice) Set(value string) error {
+	if !slices.Contains(c.allowed, value) {
+		return fmt.Errorf("must be one of %s", strings.Join(c.allowed, ", "))
+	}
+	c.value = value
+	return nil
+}
+
+func checkTimeout(timeout time.Duration) error {
+	if timeout < 0 {
+		return fmt.Errorf("--timeout cannot be negative, as %s is", timeout)
+	}
+	return nil
+}

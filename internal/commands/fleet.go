@@ -1,0 +1,170 @@
+package commands
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/kubectl/pkg/util/term"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
+	"github.com/kubectl-fed/kubectl-fed/internal/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/output"
+	"github.com/kubectl-fed/kubectl-fed/internal/record"
+	"github.com/kubectl-fed/kubectl-fed/internal/render"
+	"github.com/kubectl-fed/kubectl-fed/internal/spec"
+)
+
+// promptTimeout is how long a person has to log in, unless --request-timeout is given.
+const promptTimeout = 2 * time.Minute
+
+// fleet is the user's files, rendered, and the way to their clusters.
+type fleet struct {
+	*render.Fleet
+	// chosen are the clusters to act on.
+	chosen []*render.Cluster
+
+	kubeconfig func() (*cluster.Kubeconfig, error)
+	progress   *output.Progress
+}
+
+// load reads and renders the files, and keeps the objects that args name. It
+// reads the kubeconfig only for --contexts.
+func (a *app) load(flags *fleetFlags, args []string) (*fleet, error) {
+	if err := flags.validate(); err != nil {
+		return nil, err
+	}
+	f := &fleet{}
+	f.kubeconfig = sync.OnceValues(func() (*cluster.Kubeconfig, error) { return a.loadKubeconfig(flags, f) })
+	request := render.Request{
+		Paths: flags.paths, Recursive: flags.recursive, Stdin: a.streams.In,
+		Name: flags.name, Namespace: *flags.kube.Namespace, ClustersOnly: flags.clustersOnly,
+	}
+	var err error
+	if request.Contexts, err = f.expand(flags.contexts); err != nil {
+		return nil, err
+	}
+	var warnings []manifest.Problem
+	f.Fleet, warnings, err = render.Load(request)
+	for _, warning := range warnings {
+		a.printer.Warning(warning.String())
+	}
+	if err != nil {
+		return nil, err
+	}
+	if f.chosen, err = f.Choose(flags.clusters, flags.selector); err == nil && len(args) > 0 {
+		f.chosen, err = render.Filter(f.chosen, args)
+	}
+	return f, err
+}
+
+func (a *app) loadKubeconfig(flags *fleetFlags, f *fleet) (*cluster.Kubeconfig, error) {
+	timeout, err := clientcmd.ParseTimeout(*flags.kube.Timeout)
+	if err != nil || timeout < 0 {
+		return nil, fmt.Errorf("--request-timeout must be a duration such as 30s, not %q", *flags.kube.Timeout)
+	}
+	options := cluster.Options{
+		UserAgent: "kubectl-fed/" + a.version, Timeout: timeout, PromptTimeout: promptTimeout,
+		Terminal: a.terminal(), Stderr: a.streams.ErrOut,
+		OnPrompt: func() func() { return f.progress.Suspend() },
+	}
+	if flags.command.Flags().Changed("request-timeout") {
+		options.PromptTimeout = timeout
+	}
+	return cluster.Load(flags.kube, options)
+}
+
+// terminal returns standard input if a person can type on it, else nil.
+func (a *app) terminal() io.Reader {
+	if (term.TTY{In: a.streams.In}).IsTerminalIn() {
+		return a.streams.In
+	}
+	return nil
+}
+
+// expand turns --contexts into contexts. A plain name need not be in the
+// kubeconfig until its cluster is contacted.
+func (f *fleet) expand(patterns []string) ([]render.Context, error) {
+	if len(patterns) == 0 {
+		return nil, nil
+	}
+	kubeconfig, err := f.kubeconfig()
+	if err != nil {
+		return nil, err
+	}
+	var contexts []render.Context
+	seen := map[string]bool{}
+	for _, pattern := range patterns {
+		names := []string{strings.TrimSpace(pattern)}
+		if strings.Contains(pattern, "*") {
+			if names = slices.DeleteFunc(kubeconfig.Contexts(), func(name string) bool { return !spec.MatchName(strings.TrimSpace(pattern), name) }); len(names) == 0 {
+				return nil, fmt.Errorf("--contexts %q matches no context\n  'kubectl config get-contexts' lists them", pattern)
+			}
+		}
+		for _, name := range names {
+			if !seen[name] {
+				seen[name] = true
+				contexts = append(contexts, render.Context{Name: name, Namespace: kubeconfig.Namespace(name)})
+			}
+		}
+	}
+	return contexts, nil
+}
+
+// connect checks the chosen clusters against the kubeconfig, and returns them
+// with clients that have yet to send anything. It starts the progress display.
+func (a *app) connect(f *fleet) ([]live.Target, error) {
+	kubeconfig, err := f.kubeconfig()
+	if err != nil {
+		return nil, err
+	}
+	if err := f.checkContexts(kubeconfig); err != nil {
+		return nil, err
+	}
+	f.progress = a.printer.Progress()
+	targets := make([]live.Target, len(f.chosen))
+	for i, c := range f.chosen {
+		targets[i] = live.Target{
+			Name: c.Name, Client: kubeconfig.Client(c.Context), Objects: c.Objects,
+			Holder: record.Holder{Name: f.Name, Namespace: c.Namespace}, OnProgress: f.progress.Update,
+		}
+	}
+	return targets, nil
+}
+
+func (f *fleet) checkContexts(kubeconfig *cluster.Kubeconfig) error {
+	var errs []error
+	refuse := func(c *render.Cluster, message, hint string) {
+		errs = append(errs, &manifest.Invalid{Problems: []manifest.Problem{{Origin: c.Origin, Message: message, Hint: hint}}})
+	}
+	for _, c := range f.chosen {
+		if _, err := kubeconfig.Server(c.Context); err != nil {
+			hint := "'kubectl config get-contexts' lists the contexts; --clusters acts on part of the fleet"
+			if guess := manifest.DidYouMean(c.Context, kubeconfig.Contexts()); guess != "" && !kubeconfig.Has(c.Context) {
+				hint = guess
+			}
+			refuse(c, fmt.Sprintf("cluster %q: %v", c.Name, err), hint)
+		}
+	}
+	// Clusters that are not chosen count too: their objects are at stake.
+	type place struct{ server, namespace string }
+	places := map[place]*render.Cluster{}
+	for _, c := range f.Clusters {
+		server, err := kubeconfig.Server(c.Context)
+		if err != nil {
+			continue
+		}
+		if twin := places[place{server, c.Namespace}]; twin != nil {
+			refuse(c, fmt.Sprintf("clusters %q and %q are the same: namespace %q on %s", twin.Name, c.Name, c.Namespace, server),
+				"correct the context of one, or leave it out")
+		}
+		places[place{server, c.Namespace}] = c
+	}
+	return errors.Join(errs...)
+}

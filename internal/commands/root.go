@@ -1,0 +1,116 @@
+// Package commands is the command line: a file per verb, which turns flags into
+// one call down and hands the result to package output.
+package commands
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/klog/v2"
+	"k8s.io/kubectl/pkg/util/templates"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/output"
+)
+
+// app is what every command shares.
+type app struct {
+	streams genericiooptions.IOStreams
+	printer *output.Printer
+	version string
+}
+
+// Main runs the plugin and returns its exit code.
+func Main(args []string, streams genericiooptions.IOStreams, version string) int {
+	ctx, stop := interruptible()
+	defer stop()
+	a := &app{streams: streams, printer: output.New(streams), version: buildVersion(version)}
+	root := a.rootCommand()
+	root.SetArgs(args)
+	err := root.ExecuteContext(ctx)
+	var reported exitCode
+	if err != nil && !errors.As(err, &reported) {
+		a.printer.Error(err)
+	}
+	return int(exitCodeOf(ctx, err))
+}
+
+// interruptible returns a context that the first signal ends. The second kills.
+func interruptible() (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		defer signal.Stop(signals)
+		select {
+		case <-signals:
+			cancel(errInterrupted)
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, func() { cancel(nil) }
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:         "kubectl-fed",
+		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl fed"},
+		Short:       "Run one app on many clusters, with no hub",
+		Long: templates.LongDesc(`
+			Run one app on many clusters, with no hub.
+
+			Your files hold plain manifests, and say where each goes and how it differs there.
+			kubectl fed works out every cluster's objects and applies them through your kubeconfig.`),
+		Example: templates.Examples(`
+			# Apply a folder of manifests to three kubeconfig contexts
+			kubectl fed apply -f manifests/ --contexts us,eu,ap
+
+			# Apply ./fed.yaml, then see the whole fleet
+			kubectl fed apply --wait
+			kubectl fed status`),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetIn(a.streams.In)
+	root.SetOut(a.streams.Out)
+	root.SetErr(a.streams.ErrOut)
+	root.SetFlagErrorFunc(explainFlagError)
+
+	logging := flag.NewFlagSet("", flag.ContinueOnError)
+	klog.InitFlags(logging)
+	root.PersistentFlags().AddGoFlag(logging.Lookup("v"))
+	root.PersistentFlags().Lookup("v").Usage = "Log level; 6 shows every request. Bodies are never logged."
+
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Change the fleet:", []*cobra.Command{a.applyCommand()}},
+		{"Look at the fleet:", []*cobra.Command{a.statusCommand(), a.clustersCommand()}},
+		{"Work with the files:", []*cobra.Command{a.renderCommand()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, command := range group.commands {
+			command.GroupID = group.title
+			root.AddCommand(command)
+		}
+	}
+	root.AddCommand(a.versionCommand(), a.completionCommand())
+	return root
+}
+
+func explainFlagError(command *cobra.Command, err error) error {
+	switch err.Error() {
+	case "unknown flag: --context", "unknown flag: --cluster":
+		return fmt.Errorf("%w\n  name the fleet with --contexts, or choose among Cluster documents with --clusters", err)
+	case "unknown flag: --server", "unknown flag: --token":
+		return fmt.Errorf("%w\n  each cluster's address and credentials come from its kubeconfig context", err)
+	}
+	return fmt.Errorf("%w\n  see '%s --help'", err, command.CommandPath())
+}

@@ -1,0 +1,113 @@
+package commands
+
+import (
+	"context"
+	"reflect"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/kubectl/pkg/util/templates"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/report"
+	"github.com/kubectl-fed/kubectl-fed/internal/status"
+)
+
+type statusFlags struct {
+	fleet              *fleetFlags
+	output, view       *choice
+	check, wait, watch bool
+	timeout            time.Duration
+}
+
+func (a *app) statusCommand() *cobra.Command {
+	var flags statusFlags
+	command := &cobra.Command{
+		Use:   "status [TYPE/NAME...]",
+		Short: "Show the health of every object on every cluster",
+		Long: templates.LongDesc(`
+			Show the health of every object on every cluster, and the cause of each problem.
+
+			It only reads, and works whatever applied the objects.`),
+		Example: templates.Examples(`
+			# See the whole fleet
+			kubectl fed status
+
+			# Follow one Deployment
+			kubectl fed status deployment/frontend --watch
+
+			# In CI: fail unless everything is Ready within two minutes
+			kubectl fed status --wait --timeout 2m`),
+		RunE: func(command *cobra.Command, args []string) error { return a.status(command.Context(), flags, args) },
+	}
+	flags.fleet, flags.output = addFleetFlags(command), addOutputFlag(command)
+	flags.view = addChoice(command, "view", "", "Table to show. (default matrix if it fits, else objects)", "matrix", "objects", "clusters", "detail")
+	set := command.Flags()
+	set.BoolVar(&flags.check, "check", false, "Exit with 1 unless everything is Ready.")
+	set.BoolVar(&flags.wait, "wait", false, "Wait until everything is Ready, and exit with 1 if it does not get there.")
+	set.BoolVarP(&flags.watch, "watch", "w", false, "Show the status again whenever it changes, until interrupted.")
+	set.DurationVar(&flags.timeout, "timeout", status.DefaultTimeout, "How long --wait waits. If given, it ends --watch too.")
+	command.MarkFlagsMutuallyExclusive("watch", "wait")
+	command.MarkFlagsMutuallyExclusive("watch", "check")
+	return command
+}
+
+func (a *app) status(ctx context.Context, flags statusFlags, args []string) error {
+	if err := checkTimeout(flags.timeout); err != nil {
+		return err
+	}
+	f, err := a.load(flags.fleet, args)
+	if err != nil {
+		return err
+	}
+	targets, err := a.connect(f)
+	if err != nil {
+		return err
+	}
+	var result report.Fleet
+	switch {
+	case flags.watch:
+		f.progress.Stop()
+		return a.watchStatus(ctx, flags, targets)
+	case flags.wait:
+		result = status.WaitFleet(ctx, targets, flags.fleet.concurrency, flags.timeout)
+	default:
+		result = status.Fleet(ctx, targets, flags.fleet.concurrency)
+	}
+	f.progress.Stop()
+
+	succeeded := result.All(report.Cluster.Read)
+	if flags.check || flags.wait {
+		succeeded = result.All(report.Cluster.Ready)
+	}
+	if flags.output.value != "" {
+		return a.conclude(succeeded, a.printer.Data(flags.output.value, result))
+	}
+	return a.conclude(succeeded, a.printer.Status(result, flags.view.value))
+}
+
+func (a *app) watchStatus(ctx context.Context, flags statusFlags, targets []live.Target) error {
+	watching := ctx
+	if flags.fleet.command.Flags().Changed("timeout") {
+		var cancel func()
+		watching, cancel = context.WithTimeout(ctx, flags.timeout)
+		defer cancel()
+	}
+	var shown report.Fleet
+	err := status.Watch(watching, targets, flags.fleet.concurrency, func(fleet report.Fleet) error {
+		if flags.output.value == "" {
+			fleet = fleet.WithoutStatus()
+		}
+		if reflect.DeepEqual(fleet, shown) {
+			return nil
+		}
+		if flags.output.value == "yaml" && shown.Clusters != nil {
+			a.printer.Line("---")
+		}
+		if shown = fleet; flags.output.value != "" {
+			return a.printer.Data(flags.output.value, fleet)
+		}
+		return a.printer.StatusFrame(fleet, flags.view.value)
+	})
+	return a.conclude(ctx.Err() == nil && shown.All(report.Cluster.Read), err)
+}

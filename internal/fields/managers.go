@@ -1,0 +1,63 @@
+// Package fields reads managedFields: who owns which field of a live object,
+// and whether a server-side apply would change it. It never talks to a cluster.
+package fields
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+)
+
+// Manager is one entry of managedFields.
+type Manager struct {
+	metav1.ManagedFieldsEntry
+	Set *fieldpath.Set
+}
+
+// Managers are all the entries of one object.
+type Managers []Manager
+
+// ManagersOf parses an object's managedFields. A nil object has none.
+func ManagersOf(live *unstructured.Unstructured) (Managers, error) {
+	if live == nil {
+		return nil, nil
+	}
+	var managers Managers
+	for _, entry := range live.GetManagedFields() {
+		set := fieldpath.NewSet()
+		if entry.FieldsV1 != nil {
+			if err := set.FromJSON(bytes.NewReader(entry.FieldsV1.GetRawBytes())); err != nil {
+				return nil, fmt.Errorf("cannot read the managedFields of %q: %w", entry.Manager, err)
+			}
+		}
+		managers = append(managers, Manager{ManagedFieldsEntry: entry, Set: set})
+	}
+	return managers, nil
+}
+
+// Applies reports whether the entry is the server-side apply of a manager.
+func (m Manager) Applies(name string) bool {
+	return m.Manager == name && m.Operation == metav1.ManagedFieldsOperationApply && m.Subresource == ""
+}
+
+// Applied returns the entry of a manager's server-side apply. Without one, the
+// result owns nothing.
+func (m Managers) Applied(name string) (Manager, bool) {
+	if i := slices.IndexFunc(m, func(entry Manager) bool { return entry.Applies(name) }); i >= 0 {
+		return m[i], true
+	}
+	return Manager{Set: fieldpath.NewSet()}, false
+}
+
+// All returns every field that anyone owns.
+func (m Managers) All() *fieldpath.Set {
+	all := fieldpath.NewSet()
+	for _, entry := range m {
+		all = all.Union(entry.Set)
+	}
+	return all
+}

@@ -1,0 +1,33 @@
+package live
+
+import (
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/record"
+	"github.com/kubectl-fed/kubectl-fed/internal/report"
+)
+
+// Target is one cluster, and what the files want there.
+type Target struct {
+	Name    string
+	Client  *cluster.Client
+	Holder  record.Holder
+	Objects []*manifest.Object
+	// OnProgress, if set, hears how far the work on this cluster is.
+	OnProgress func(report.Progress)
+}
+
+// Progress reports what is going on.
+func (t Target) Progress(activity string, done, total int) {
+	if t.OnProgress != nil {
+		t.OnProgress(report.Progress{Cluster: t.Name, Activity: activity, Done: done, Total: total})
+	}
+}
+
+// Finish reports that the work on this cluster is over, and closes its connection.
+func (t Target) Finish() {
+	t.Client.Disconnect()
+	if t.OnProgress != nil {
+		t.OnProgress(report.Progress{Cluster: t.Name, Finished: true})
+	}
+}

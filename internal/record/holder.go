@@ -1,0 +1,51 @@
+// Package record says which objects belong to a federation on one cluster.
+package record
+
+import (
+	"crypto/sha256"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+const (
+	// UnnamedManager is the field manager of a run without a Federation or --name.
+	UnnamedManager = "kubectl-fed"
+
+	managerPrefix = UnnamedManager + "/"
+	labelPrefix   = "federation.kubectl-fed.dev/"
+)
+
+// Holder identifies a federation on one cluster. An empty Name is no
+// federation: its objects get no label and no record.
+type Holder struct {
+	Name, Namespace string
+}
+
+// Manager returns the federation's field manager.
+func (h Holder) Manager() string {
+	if h.Name == "" {
+		return UnnamedManager
+	}
+	return managerPrefix + h.key()
+}
+
+// Label returns the key of the label on the federation's objects, or "". Each
+// federation has its own key, so that two can hold one object. Controllers copy
+// labels, so it only narrows lists and never proves ownership.
+func (h Holder) Label() string {
+	if h.Name == "" {
+		return ""
+	}
+	return labelPrefix + h.key()
+}
+
+// key is unambiguous because a namespace has no dots.
+func (h Holder) key() string {
+	key := h.Name + "." + h.Namespace
+	if len(key) <= validation.LabelValueMaxLength {
+		return key
+	}
+	sum := sha256.Sum256([]byte(key))
+	return fmt.Sprintf("%.46s-%x", key, sum[:8])
+}

@@ -1,0 +1,75 @@
+package status
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
+	"github.com/kubectl-fed/kubectl-fed/internal/health"
+	"github.com/kubectl-fed/kubectl-fed/internal/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/report"
+)
+
+// fewWorkloads is how many workloads of a namespace get a list of just their own
+// pods. For more, one list of the namespace is cheaper.
+const fewWorkloads = 4
+
+// explain looks at the pods of the workloads that are not Ready.
+func explain(ctx context.Context, client *cluster.Client, items []*live.Item, healths []health.Health) {
+	type lookup struct {
+		namespace, selector string
+		workloads           []int
+	}
+	byNamespace := map[string][]lookup{}
+	for i, item := range items {
+		if item.Live == nil || healths[i].State == report.StateReady {
+			continue
+		}
+		if selector, ok := health.PodSelector(item.Live); ok {
+			namespace := item.Live.GetNamespace()
+			byNamespace[namespace] = append(byNamespace[namespace], lookup{namespace, selector.String(), []int{i}})
+		}
+	}
+	var lookups []lookup
+	for namespace, each := range byNamespace {
+		if len(each) > fewWorkloads {
+			all := lookup{namespace: namespace}
+			for _, one := range each {
+				all.workloads = append(all.workloads, one.workloads...)
+			}
+			each = []lookup{all}
+		}
+		lookups = append(lookups, each...)
+	}
+	cluster.Together(lookups, func(l lookup) {
+		pods, err := Pods(ctx, client, l.namespace, l.selector)
+		for _, i := range l.workloads {
+			if err == nil {
+				healths[i] = health.Explain(healths[i], items[i].Live, pods)
+			} else if ctx.Err() == nil {
+				healths[i].Message = strings.TrimSpace(fmt.Sprintf("%s (cannot read its pods: %v)", healths[i].Message, err))
+			}
+		}
+	})
+}
+
+// Pods lists the pods of a namespace that match a label selector.
+func Pods(ctx context.Context, client *cluster.Client, namespace, selector string) ([]corev1.Pod, error) {
+	list, err := client.In(cluster.BuiltIn(manifest.Pod, "v1"), namespace).List(ctx, cluster.ListOptions{Labels: selector})
+	if err != nil {
+		return nil, err
+	}
+	pods := make([]corev1.Pod, len(list.Items))
+	for i, item := range list.Items {
+		item.SetManagedFields(nil)
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &pods[i]); err != nil {
+			return nil, err
+		}
+	}
+	return pods, nil
+}
