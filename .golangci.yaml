@@ -20,6 +20,10 @@ linters:
     - unparam
     - usestdlibvars
     - wastedassign
+  exclusions:
+    rules:
+      # A test's helper reads better with its values at the call.
+      - {path: _test\.go, linters: [unparam]}
   settings:
     errcheck:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]

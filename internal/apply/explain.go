@@ -83,7 +83,7 @@ func redact(message string, secret map[string]any) string {
 		encoded, _ := value.(string)
 		raw, _ := base64.StdEncoding.DecodeString(encoded)
 		quoted := strconv.Quote(string(raw))
-		forms = append(forms, encoded, strings.TrimSpace(string(raw)), quoted[1:len(quoted)-1], fmt.Sprint(raw))
+		forms = append(forms, encoded, strings.TrimSpace(string(raw)), quoted[1:len(quoted)-1], fmt.Sprintf("%d", raw))
 	}
 	// Longest first, so that no value is cut up by one that it contains.
 	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })

@@ -12,7 +12,7 @@ import (
 func TestApplyGivesEachClusterItsOwnObjects(t *testing.T) {
 	u := newUser(t)
 	files := func(greeting string) {
-		u.files(app("us", "eu", "ap"), configMap("settings", "greeting: "+greeting), deployment("web", "replicas: 2", ""), deployment("load", "", ""),
+		u.files(app("us", "eu", "ap"), configMap("settings", "greeting: "+greeting), deployment("web", "replicas: 2", "env: [{name: A, value: a}, {name: B}]"), deployment("load", "", ""),
 			place("Deployment", "load", "us"),
 			ours("Override", "eu", `resources: [{kind: Deployment}], clusters: {names: [eu]}, images: [{newRegistry: eu.example}]`),
 			ours("Override", "name", `resources: [{kind: ConfigMap}], patch: {data: {cluster: "${cluster.name}"}}`))

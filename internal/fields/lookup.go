@@ -136,14 +136,8 @@ func withKeys(part, item any, element fieldpath.PathElement) any {
 // or nobody owns an item.
 func itemAddresser(set *fieldpath.Set) func(item any) fieldpath.PathElement {
 	var sample fieldpath.PathElement
-	for element := range set.Members.All() {
-		sample = element
-		break
-	}
-	for element := range set.Children.All() {
-		sample = element
-		break
-	}
+	set.Members.Iterate(func(element fieldpath.PathElement) { sample = element })
+	set.Children.Iterate(func(element fieldpath.PathElement) { sample = element })
 	switch {
 	case sample.Key != nil:
 		return func(item any) fieldpath.PathElement {

@@ -29,7 +29,7 @@ func TestDidYouMean(t *testing.T) {
 	for word, want := range map[string]string{
 		"loadgenerater": `did you mean "loadgenerator"?`,
 		"MATCHLABELS":   `did you mean "matchLabels"?`,
-		"nmae":          `did you mean "name"?`,
+		"naem":          `did you mean "name"?`,
 		"usa":           `did you mean "us"?`,
 		"ap":            "",
 		"frontend":      "",
