@@ -279,7 +279,9 @@ func (p *process) object(cluster, name string) report.Object {
 	return report.Object{}
 }
 
-func verdicts(o report.Object) []string { return []string{string(o.Action), string(o.State)} }
+func verdicts(o report.Object) []string {
+	return []string{string(o.Action), string(o.State), string(o.Sync)}
+}
 
 // has checks an object's action, state or sync in JSON output.
 func (p *process) has(cluster, name string, want ...string) *process {

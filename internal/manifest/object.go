@@ -62,6 +62,10 @@ func (id ID) Compare(other ID) int {
 type Object struct {
 	unstructured.Unstructured
 	Origin Origin
+	// Absent are the fields to remove from the live object, whoever set them.
+	Absent []Path
+	// Ignore are the fields to set at creation and leave to others afterwards.
+	Ignore []Path
 }
 
 // ID returns the object's identity.

@@ -34,6 +34,8 @@ type Fleet struct {
 	Clusters []*Cluster
 	// Templates counts the templates, placed or not.
 	Templates int
+	// Prune makes --prune the default.
+	Prune bool
 }
 
 // Cluster is one member of the fleet.
@@ -41,8 +43,10 @@ type Cluster struct {
 	Name, Context string
 	// Namespace is the default namespace here, where the record lives too.
 	Namespace string
-	Labels    map[string]string
-	Origin    manifest.Origin
+	// UID is that of the cluster's kube-system namespace, or "" if it is not pinned.
+	UID    string
+	Labels map[string]string
+	Origin manifest.Origin
 	// Objects are in reading order, with namespaces filled in. Clusters share
 	// them, so they must not be changed.
 	Objects []*manifest.Object

@@ -20,6 +20,31 @@ const (
 	Unchanged  Action = "unchanged"
 	Failed     Action = "failed"
 	Skipped    Action = "skipped"
+	Recreated  Action = "recreated"
+	Deleted    Action = "deleted"
+	// Released objects keep running, and no longer belong to the federation.
+	Released Action = "released"
+	// Stale objects have left the files, and stay in the cluster and the record.
+	Stale Action = "stale"
+)
+
+// Changes reports whether the action alters the cluster.
+func (a Action) Changes() bool {
+	return a == Created || a == Configured || a == Recreated || a == Deleted || a == Released
+}
+
+// Sync says how an object stands against the files. It needs a record.
+type Sync string
+
+// The ways to be in or out of sync.
+const (
+	InSync Sync = "InSync"
+	// Outdated means that the files changed.
+	Outdated Sync = "Outdated"
+	// Drifted means that the cluster changed.
+	Drifted Sync = "Drifted"
+	// SyncStale means that the object is no longer in the files.
+	SyncStale Sync = "Stale"
 )
 
 // State is an object's health.
@@ -47,6 +72,8 @@ type Cluster struct {
 	Error    string   `json:"error,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
 	Objects  []Object `json:"objects"`
+	// Incomplete is set if something other than an object could not be read. A warning says what.
+	Incomplete bool `json:"-"`
 }
 
 // Object is the result for one object on one cluster.
@@ -58,11 +85,14 @@ type Object struct {
 
 	Action Action `json:"action,omitempty"`
 	State  State  `json:"state,omitempty"`
+	Sync   Sync   `json:"sync,omitempty"`
 	// Ready and Desired count replicas, and are set only for workloads.
 	Ready   *int64 `json:"ready,omitempty"`
 	Desired *int64 `json:"desired,omitempty"`
 	// Message may have several lines.
 	Message string `json:"message,omitempty"`
+	// Diff is a unified diff without file headers.
+	Diff string `json:"diff,omitempty"`
 	// Status is the live object's own.
 	Status any `json:"status,omitempty"`
 
@@ -90,14 +120,24 @@ func (c Cluster) Failed() bool {
 	return c.Any(func(o Object) bool { return o.Action == Failed })
 }
 
-// Ready reports whether every object is known to be Ready.
+// Ready reports whether every object of the files is known to be Ready.
 func (c Cluster) Ready() bool {
-	return !c.Any(func(o Object) bool { return o.State != StateReady })
+	return !c.Any(func(o Object) bool { return o.State != StateReady && !o.Leaving() })
+}
+
+// Healthy reports whether every object is Ready, and in sync if there is a record.
+func (c Cluster) Healthy() bool {
+	return c.Read() && c.Ready() && !c.Any(func(o Object) bool { return o.Sync != "" && o.Sync != InSync })
+}
+
+// Leaving reports whether the object is no longer in the files.
+func (o Object) Leaving() bool {
+	return o.Action == Deleted || o.Action == Released || o.Action == Stale || o.Sync == SyncStale
 }
 
 // Read reports whether the state of every object could be read.
 func (c Cluster) Read() bool {
-	return !c.Any(func(o Object) bool { return o.State == StateUnknown })
+	return !c.Incomplete && !c.Any(func(o Object) bool { return o.State == StateUnknown })
 }
 
 // All reports whether a test holds for every cluster.

@@ -1,0 +1,23 @@
+package manifest
+
+import "k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+// The annotations that templates may carry.
+const (
+	// KeepAnnotation set to "true" makes prune and delete leave the object running.
+	KeepAnnotation = "kubectl-fed.dev/keep"
+	// RecreateAnnotation set to "true" lets a change to an immutable field delete and create the object.
+	RecreateAnnotation = "kubectl-fed.dev/recreate"
+)
+
+// Kept reports whether an object is marked to outlive its federation, in our way or Helm's.
+func Kept(object *unstructured.Unstructured) bool {
+	annotations := object.GetAnnotations()
+	return annotations[KeepAnnotation] == "true" || annotations["helm.sh/resource-policy"] == "keep"
+}
+
+// HoldsData reports whether deleting an object can lose what no manifest brings back.
+func HoldsData(id ID) bool {
+	kind := id.GroupKind()
+	return kind == Namespace || kind == CRD || kind == VolumeClaim || kind == Volume
+}
