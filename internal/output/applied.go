@@ -13,7 +13,10 @@ import (
 const maxCountLines = 12
 
 // countOrder is the order of the counts. Other actions follow, by name.
-var countOrder = []report.Action{report.Created, report.Configured, report.Unchanged, report.Skipped, report.Failed}
+var countOrder = []report.Action{
+	report.Created, report.Configured, report.Recreated, report.Deleted, report.Released,
+	report.Unchanged, report.Stale, report.Skipped, report.Failed,
+}
 
 // AppliedOptions say what kind of run a result comes from.
 type AppliedOptions struct {
@@ -35,66 +38,33 @@ func (o AppliedOptions) suffix() string {
 // each cluster. Warnings and failures go to standard error, before the counts.
 func (p *Printer) Applied(fleet report.Fleet, opts AppliedOptions) {
 	names := nameObjects(fleet)
-	changes := p.out.changes(fleet, names, opts)
+	changes := p.out.changes(fleet, names, opts.suffix(), func(object report.Object) bool {
+		return object.Action.Changes() || object.Action == report.Stale || object.Action == report.Unchanged && noteOf(object) != ""
+	})
 	unready := p.out.problems(fleet, names, func(cluster report.Cluster, object report.Object) bool {
-		written := object.Action != report.Failed && object.Action != report.Skipped
-		return written && object.State != "" && isProblem(cluster, object)
+		return unreadyAfterWrite(object) && isUnready(cluster, object)
 	}, false)
 	results := paragraphs(changes, unready)
 	if results != "" {
 		results += "\n"
 	}
 	p.tell(p.out, results)
-	p.tell(p.err, p.err.clusterWarnings(fleet)+p.err.failures(fleet, names)+p.err.skips(fleet, names))
+	p.tell(p.err, p.err.troubles(fleet, names))
 	p.tell(p.out, p.out.countLines(fleet, opts))
 }
 
-func (s stream) changes(fleet report.Fleet, names objectNames, opts AppliedOptions) string {
-	type change struct {
-		object, note string
-		action       report.Action
+// unreadyAfterWrite reports whether a wait ended without the object being Ready,
+// or, for one that is leaving, without its being gone.
+func unreadyAfterWrite(object report.Object) bool {
+	if object.Leaving() {
+		return object.State == report.StateTerminating
 	}
-	var changes findings[change]
-	for _, cluster := range fleet.Clusters {
-		for _, object := range cluster.Objects {
-			note := object.Message
-			if object.State != "" && object.State != report.StateReady {
-				note = "" // It is the cause, and listed as such.
-			}
-			switch object.Action {
-			case "", report.Failed, report.Skipped:
-			case report.Unchanged:
-				if note == "" {
-					continue
-				}
-				fallthrough
-			default:
-				changes.add(change{names.of(object), note, object.Action}, cluster.Name)
-			}
-		}
-	}
-	var rows [][]string
-	for c, clusters := range changes.all(len(fleet.Clusters)) {
-		where := clusters + opts.suffix()
-		if c.note != "" {
-			where += "\nnote: " + escapeLines(c.note)
-		}
-		rows = append(rows, []string{c.object, s.paint(actionColour(c.action), string(c.action)), where})
-	}
-	return list(rows)
+	written := object.Action != report.Failed && object.Action != report.Skipped
+	return written && object.State != "" && object.State != report.StateReady
 }
 
-func actionColour(action report.Action) colour {
-	switch action {
-	case report.Created:
-		return green
-	case report.Unchanged:
-		return plain
-	case report.Failed:
-		return red
-	default:
-		return yellow
-	}
+func (s stream) troubles(fleet report.Fleet, names objectNames) string {
+	return s.clusterWarnings(fleet) + s.failures(fleet, names) + s.skips(fleet, names)
 }
 
 func (s stream) failures(fleet report.Fleet, names objectNames) string {
@@ -173,9 +143,13 @@ func (s stream) countLines(fleet report.Fleet, opts AppliedOptions) string {
 
 func (s stream) counts(cluster report.Cluster) string {
 	actions := map[report.Action]int{}
-	waited, ready := 0, 0
+	wanted, waited, ready := 0, 0, 0
 	for _, object := range cluster.Objects {
 		actions[object.Action]++
+		if object.Leaving() {
+			continue
+		}
+		wanted++
 		if object.State != "" {
 			waited++
 		}
@@ -192,10 +166,10 @@ func (s stream) counts(cluster report.Cluster) string {
 	}
 	line := strings.Join(parts, ", ")
 	switch {
-	case ready > 0 && ready == len(cluster.Objects) && cluster.Error == "":
+	case ready > 0 && ready == wanted && cluster.Error == "":
 		line += "; " + s.paint(green, "all ready")
 	case waited > 0:
-		line += "; " + s.paint(yellow, fmt.Sprintf("%d of %d ready", ready, len(cluster.Objects)))
+		line += "; " + s.paint(yellow, fmt.Sprintf("%d of %d ready", ready, wanted))
 	}
 	switch {
 	case cluster.Failed() && line == "":

@@ -56,6 +56,20 @@ func (f *findings[T]) all(fleetSize int) iter.Seq2[T, string] {
 	}
 }
 
+// inFull is all for what a person must approve: no cluster goes unnamed.
+func (f *findings[T]) inFull(fleetSize int) iter.Seq2[T, string] {
+	return func(yield func(T, string) bool) {
+		for finding, clusters := range f.all(fleetSize) {
+			if names := f.clusters[finding]; len(names) < fleetSize {
+				clusters = escape(strings.Join(names, ", "))
+			}
+			if !yield(finding, clusters) {
+				return
+			}
+		}
+	}
+}
+
 // objectNames gives each object the shortest name that tells it from the others.
 // Objects of one name on different clusters are the same object to the user, even
 // if each is in its cluster's own namespace.

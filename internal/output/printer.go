@@ -3,6 +3,7 @@
 package output
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -21,6 +22,7 @@ const defaultWidth, defaultHeight = 160, 24
 
 // Printer writes to a command's streams. It is safe for concurrent use.
 type Printer struct {
+	in       *bufio.Reader
 	out, err stream
 
 	// mu guards the streams, which usually share a screen, and all below.
@@ -40,7 +42,7 @@ type stream struct {
 
 // New returns a Printer that uses colour and redraws only on a terminal.
 func New(streams genericiooptions.IOStreams) *Printer {
-	return &Printer{out: newStream(streams.Out), err: newStream(streams.ErrOut)}
+	return &Printer{in: bufio.NewReader(streams.In), out: newStream(streams.Out), err: newStream(streams.ErrOut)}
 }
 
 func newStream(w io.Writer) stream {

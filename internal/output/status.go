@@ -81,7 +81,7 @@ func (s stream) status(fleet report.Fleet, view string) (overview, problems stri
 	case "matrix":
 		t = s.matrixView(fleet, rowsOf(fleet, names))
 	case "objects":
-		t = s.objectsView(rowsOf(fleet, names))
+		t = s.objectsView(fleet, rowsOf(fleet, names))
 	case "clusters":
 		t = s.clustersView(fleet)
 	case "detail":
@@ -97,36 +97,64 @@ func (s stream) status(fleet report.Fleet, view string) (overview, problems stri
 	return overview, problems, err
 }
 
-// isProblem leaves out objects that are unknown because their whole cluster is.
-func isProblem(cluster report.Cluster, object report.Object) bool {
+// isUnready leaves out objects that are unknown because their whole cluster is.
+func isUnready(cluster report.Cluster, object report.Object) bool {
 	state := cmp.Or(object.State, report.StateUnknown)
 	return state != report.StateReady && (state != report.StateUnknown || cluster.Error == "")
 }
 
-// problems lists the chosen objects with their causes, after the clusters that
-// failed as a whole if those are asked for.
+func isProblem(cluster report.Cluster, object report.Object) bool {
+	return outOfSync(cluster, object) || !object.Leaving() && isUnready(cluster, object)
+}
+
+// wholeMissing reports whether a cluster lacks all of its several objects.
+func wholeMissing(cluster report.Cluster) bool {
+	missing := 0
+	for _, object := range cluster.Objects {
+		if object.Leaving() {
+			continue
+		}
+		if object.State != report.StateMissing {
+			return false
+		}
+		missing++
+	}
+	return missing > 1
+}
+
+// problems lists the chosen objects with their causes. If asked, it says once
+// what is wrong with a cluster as a whole.
 func (s stream) problems(fleet report.Fleet, names objectNames, chosen func(report.Cluster, report.Object) bool, withClusters bool) string {
 	type problem struct {
 		subject, cause string
-		state          report.State
+		colour         colour
 	}
 	var problems findings[problem]
-	for _, cluster := range fleet.Clusters {
+	summedUp := make([]bool, len(fleet.Clusters))
+	for i, cluster := range fleet.Clusters {
 		if withClusters && cluster.Error != "" {
-			problems.add(problem{"(cluster)", cluster.Error, report.StateUnknown}, cluster.Name)
+			problems.add(problem{"(cluster)", cluster.Error, red}, cluster.Name)
+		}
+		if summedUp[i] = withClusters && wholeMissing(cluster); summedUp[i] {
+			problems.add(problem{"(cluster)", "every object is missing", red}, cluster.Name)
 		}
 	}
-	for _, cluster := range fleet.Clusters {
+	for i, cluster := range fleet.Clusters {
 		for _, object := range cluster.Objects {
-			if chosen(cluster, object) {
-				state := cmp.Or(object.State, report.StateUnknown)
-				problems.add(problem{names.of(object), cmp.Or(object.Message, lower(state)), state}, cluster.Name)
+			if !chosen(cluster, object) || summedUp[i] && !object.Leaving() {
+				continue
 			}
+			state := cmp.Or(object.State, report.StateUnknown)
+			cause, tint := lower(state), stateColour(state)
+			if outOfSync(cluster, object) && (state == report.StateReady || object.Leaving()) {
+				cause, tint = syncCauses[object.Sync], yellow
+			}
+			problems.add(problem{names.of(object), cmp.Or(object.Message, cause), tint}, cluster.Name)
 		}
 	}
 	var rows [][]string
 	for found, clusters := range problems.all(len(fleet.Clusters)) {
-		rows = append(rows, []string{clusters, s.paint(stateColour(found.state), found.subject), escapeLines(found.cause)})
+		rows = append(rows, []string{clusters, s.paint(found.colour, found.subject), escapeLines(found.cause)})
 	}
 	return list(rows)
 }

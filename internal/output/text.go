@@ -16,6 +16,8 @@ const (
 	red    colour = "31"
 	green  colour = "32"
 	yellow colour = "33"
+	cyan   colour = "36"
+	bold   colour = "1"
 )
 
 const reset = "\x1b[0m"

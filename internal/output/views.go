@@ -31,8 +31,10 @@ func lower(state report.State) string { return strings.ToLower(string(state)) }
 
 // tally sums up objects: one, those of a cluster, or one across the clusters.
 type tally struct {
-	objects int
-	states  map[report.State]int
+	// objects counts those of the files, and leaving the others, whose health is of no account.
+	objects, leaving int
+	syncs            map[report.Sync]int
+	states           map[report.State]int
 	// ready and desired count the replicas of the workloads that could be read.
 	workloads      int
 	ready, desired int64
@@ -40,7 +42,12 @@ type tally struct {
 
 func (t *tally) add(cluster report.Cluster, object report.Object) {
 	if t.states == nil {
-		t.states = map[report.State]int{}
+		t.states, t.syncs = map[report.State]int{}, map[report.Sync]int{}
+	}
+	t.syncs[syncOf(cluster, object)]++
+	if object.Leaving() {
+		t.leaving++
+		return
 	}
 	state := stateOf(cluster, object)
 	t.objects++
@@ -78,6 +85,9 @@ func (t *tally) worst() report.State {
 }
 
 func (t *tally) readyObjects() string {
+	if t.objects == 0 && t.leaving > 0 {
+		return none
+	}
 	return fmt.Sprintf("%d/%d", t.states[report.StateReady], t.objects)
 }
 
@@ -105,6 +115,9 @@ func (t *tally) total() string {
 
 // summary is the one state of all the objects, or counts of those not Ready.
 func (t *tally) summary() string {
+	if t.objects == 0 && t.leaving > 0 {
+		return none
+	}
 	if worst := t.worst(); t.states[worst] == t.objects {
 		return string(worst)
 	}
@@ -157,7 +170,7 @@ func (s stream) fittingView(fleet report.Fleet, names objectNames) table {
 			return matrix
 		}
 	}
-	return s.objectsView(rows)
+	return s.objectsView(fleet, rows)
 }
 
 func (s stream) matrixView(fleet report.Fleet, rows []*row) table {
@@ -184,6 +197,8 @@ func (s stream) matrixCell(cluster report.Cluster, object report.Object) string 
 	ready, desired, counted := replicasOf(cluster, object)
 	text := lower(state)
 	switch {
+	case object.Leaving() && cluster.Error == "":
+		return s.paint(yellow, "stale")
 	case counted && (state == report.StateReady || state == report.StateProgressing && ready < desired):
 		text = fmt.Sprintf("%d/%d", ready, desired)
 	case counted:
@@ -191,19 +206,27 @@ func (s stream) matrixCell(cluster report.Cluster, object report.Object) string 
 	case state == report.StateReady:
 		text = "ok"
 	}
-	return s.paint(stateColour(state), text)
+	tint := stateColour(state)
+	// What is missing is out of sync too, and needs no second word.
+	if outOfSync(cluster, object) && state != report.StateMissing {
+		text += ", " + strings.ToLower(string(object.Sync))
+		if tint == green {
+			tint = yellow
+		}
+	}
+	return s.paint(tint, text)
 }
 
-func (s stream) objectsView(rows []*row) table {
-	t := table{{"OBJECT", "CLUSTERS", "REPLICAS", "STATE"}}
+func (s stream) objectsView(fleet report.Fleet, rows []*row) table {
+	t := table{{"OBJECT", "CLUSTERS", "REPLICAS", "STATE", "SYNC"}}
 	for _, r := range rows {
-		t = append(t, []string{r.name, r.readyObjects(), r.readyReplicas(), s.paint(stateColour(r.worst()), r.summary())})
+		t = append(t, []string{r.name, r.readyObjects(), r.readyReplicas(), s.paint(stateColour(r.worst()), r.summary()), s.syncCell(&r.tally)})
 	}
-	return t
+	return t.syncIfAny(fleet)
 }
 
 func (s stream) clustersView(fleet report.Fleet) table {
-	t := table{{"CLUSTER", "OBJECTS", "REPLICAS", "STATE"}}
+	t := table{{"CLUSTER", "OBJECTS", "REPLICAS", "STATE", "SYNC"}}
 	for _, cluster := range fleet.Clusters {
 		var sum tally
 		for _, object := range cluster.Objects {
@@ -213,26 +236,24 @@ func (s stream) clustersView(fleet report.Fleet) table {
 		if cluster.Error != "" {
 			state = s.paint(red, string(report.StateUnknown))
 		}
-		t = append(t, []string{escape(cluster.Name), sum.readyObjects(), sum.readyReplicas(), state})
+		t = append(t, []string{escape(cluster.Name), sum.readyObjects(), sum.readyReplicas(), state, s.syncCell(&sum)})
 	}
-	return t
+	return t.syncIfAny(fleet)
 }
 
 func (s stream) detailView(fleet report.Fleet, names objectNames) table {
 	// The problem lines below the table have the whole text.
 	const maxMessageWidth = 100
-	t := table{{"CLUSTER", "NAMESPACE", "OBJECT", "REPLICAS", "STATE", "MESSAGE"}}
+	t := table{{"CLUSTER", "NAMESPACE", "OBJECT", "REPLICAS", "STATE", "SYNC", "MESSAGE"}}
 	for _, cluster := range fleet.Clusters {
 		for _, object := range cluster.Objects {
-			replicas, state := none, stateOf(cluster, object)
-			if ready, desired, ok := replicasOf(cluster, object); ok {
-				replicas = fmt.Sprintf("%d/%d", ready, desired)
-			}
+			var one tally
+			one.add(cluster, object)
 			t = append(t, []string{
-				escape(cluster.Name), cmp.Or(escape(object.Namespace), none), names.of(object), replicas,
-				s.paint(stateColour(state), string(state)), clip(firstLine(object.Message), maxMessageWidth),
+				escape(cluster.Name), cmp.Or(escape(object.Namespace), none), names.of(object), one.readyReplicas(),
+				s.paint(stateColour(one.worst()), one.summary()), s.syncCell(&one), clip(firstLine(object.Message), maxMessageWidth),
 			})
 		}
 	}
-	return t
+	return t.syncIfAny(fleet)
 }

@@ -32,10 +32,8 @@ func (b *binding) addJSONPatch(e *expander) {
 	for i, given := range b.Spec.JSONPatch {
 		at := spec.Field{"spec", "jsonPatch"}.Item(i)
 		parse := func(key, text string) manifest.Path {
-			// A slash in a variable's value must not add a segment.
-			text, _ = e.quoted(text, at.Key(key), func(value string) string { return manifest.PathOf(value).String()[1:] })
-			path, _ := manifest.ParsePath(text) // validated on reading
-			b.seesNamespace = b.seesNamespace || text == "/metadata" || text == "/metadata/namespace"
+			path := e.path(text, at.Key(key))
+			b.seesNamespace = b.seesNamespace || path.String() == "/metadata" || path.String() == "/metadata/namespace"
 			return path
 		}
 		step := operation{op: given.Op, path: parse("path", given.Path), from: parse("from", given.From)}

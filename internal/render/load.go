@@ -84,12 +84,15 @@ func evaluate(set *spec.Set, request Request, problems *manifest.Problems) *Flee
 			Name:      cluster.Name(),
 			Context:   contextOf(cluster),
 			Namespace: cluster.Namespace,
+			UID:       cluster.Spec.UID,
 			Labels:    cluster.Metadata.Labels,
 			Origin:    cluster.At(),
 			Objects:   overrider.objectsFor(cluster, plan),
 		})
 	}
+	fleet.Prune = set.Federation != nil && set.Federation.Spec.Prune
 	overrider.report(plan)
+	checkRecordable(fleet, problems)
 	return fleet
 }
 

@@ -33,8 +33,9 @@ type override struct {
 // binding is an Override's actions with the variables of some clusters filled in.
 type binding struct {
 	*override
-	actions  []action
-	problems []manifest.Problem
+	actions        []action
+	absent, ignore []manifest.Path
+	problems       []manifest.Problem
 	// seesNamespace is whether the result can depend on the object's namespace.
 	seesNamespace bool
 }
@@ -89,6 +90,8 @@ func (o *override) compile(e *expander) *binding {
 	b.addImages(e)
 	b.addPatch(e)
 	b.addJSONPatch(e)
+	b.absent = b.addPaths(e, "absent", o.Spec.Absent, leaveOut)
+	b.ignore = b.addPaths(e, "ignore", o.Spec.Ignore, unambiguous)
 	b.problems = e.problems
 	return b
 }
@@ -108,10 +111,10 @@ func (b *binding) apply(object *manifest.Object) *revision {
 			return &revision{problems: []manifest.Problem{problem}}
 		}
 	}
-	if reflect.DeepEqual(content, object.Object) {
-		return &revision{object: object, by: b}
+	if !reflect.DeepEqual(content, object.Object) {
+		object = object.WithContent(content)
 	}
-	return &revision{object: object.WithContent(content), by: b}
+	return &revision{object: mark(object, b.absent, b.ignore), by: b}
 }
 
 func sameIdentity(want manifest.ID, content map[string]any) error {

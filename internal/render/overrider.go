@@ -1,6 +1,8 @@
 package render
 
 import (
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/placement"
 	"github.com/kubectl-fed/kubectl-fed/internal/spec"
@@ -79,10 +81,17 @@ func (o *overrider) objectsFor(cluster *placement.Cluster, plan *placement.Plan)
 		}
 	}
 
+	targets := scaleTargets{sets.New[manifest.ID]()}
+	for template := range plan.On(cluster) {
+		targets.note(template.IDOn(cluster), current[template.Index].object)
+	}
 	objects := make([]*manifest.Object, 0, placed)
 	for template := range plan.On(cluster) {
 		final := current[template.Index]
 		note(final.check())
+		if targets.include(template.IDOn(cluster)) {
+			final = final.autoscaled()
+		}
 		if template.Floating {
 			final = final.inNamespace(cluster.Namespace)
 		}

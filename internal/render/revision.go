@@ -14,9 +14,9 @@ import (
 type revision struct {
 	object *manifest.Object
 	parent *revision
-	by     *binding // nil for the template, and for filling in a namespace
+	by     *binding // nil for the template, and for the steps that no Override takes
 
-	// next is keyed by a step: a *binding, or a namespace.
+	// next is keyed by a step: a *binding, a namespace, or the handover to an autoscaler.
 	next map[any]*revision
 	// problems are why the step failed, in which case object is nil, or else,
 	// once checked is set, the faults that Overrides brought into the object.
@@ -48,10 +48,23 @@ func (r *revision) inNamespace(namespace string) *revision {
 // check finds the faults in a final revision, and blames each on the action
 // that brought it in. Those of the template itself were reported on reading.
 func (r *revision) check() []manifest.Problem {
-	if r.checked || r.object == nil || r.parent == nil {
+	if r.checked || r.object == nil {
 		return r.problems
 	}
 	r.checked = true
+	template := r
+	for template.parent != nil {
+		template = template.parent
+	}
+	// These are judged as rendered, since an Override may put them right.
+	for _, fault := range annotationFaults(r.object) {
+		if slices.ContainsFunc(annotationFaults(template.object), func(other source.Fault) bool { return other.Message == fault.Message }) {
+			r.problems = append(r.problems, manifest.Problem{Origin: r.object.Origin, Message: fmt.Sprintf("%s: %s", r.object.ID(), fault.Message), Hint: fault.Hint})
+		}
+	}
+	if r == template {
+		return r.problems
+	}
 	for _, fault := range faultsOf(r.object) {
 		same := func(other source.Fault) bool { return other.Message == fault.Message }
 		first := r
@@ -73,11 +86,11 @@ func (r *revision) check() []manifest.Problem {
 	return r.problems
 }
 
-// faultsOf adds to source.Check the two slips that Overrides invite: a misspelt
+// faultsOf adds to the checks of any object the two slips that Overrides invite: a misspelt
 // name in a patch adds a container, and a variable that stands alone brings its
 // type to where only text may be.
 func faultsOf(object *manifest.Object) []source.Fault {
-	faults := source.Check(object.Object)
+	faults := append(source.Check(object.Object), annotationFaults(object)...)
 	for _, container := range manifest.Containers(object.Object) {
 		if name, ok := container["name"].(string); ok && container["image"] == nil && manifest.BuiltIn(object.ID().GroupKind()) {
 			faults = append(faults, source.Fault{

@@ -34,6 +34,7 @@ type FederationSpec struct {
 	Sources  []Source        `json:"sources" doc:"More input, relative to this file."`
 	Clusters ClusterSelector `json:"clusters" doc:"Bounds the fleet: other Clusters are never used."`
 	Optional bool            `json:"optional" doc:"Lets the selector match nothing."`
+	Prune    bool            `json:"prune" doc:"Makes --prune the default."`
 }
 
 // Source is more input for a Federation.
@@ -52,6 +53,7 @@ type ClusterSpec struct {
 	Context   string            `json:"context" doc:"The kubeconfig context. Default: the Cluster's name."`
 	Namespace string            `json:"namespace" doc:"The default namespace on this cluster."`
 	Values    map[string]Scalar `json:"values" is:"nullable" doc:"What ${cluster.values.KEY} stands for."`
+	UID       string            `json:"uid" doc:"The UID of the kube-system namespace. A context that leads elsewhere is refused."`
 }
 
 // Scalar is a string, a bool, an int64 or a float64.
@@ -124,6 +126,8 @@ type Actions struct {
 	Images      []Image            `json:"images" doc:"Image rewrites. The first that matches an image wins."`
 	Patch       map[string]any     `json:"patch" doc:"A strategic merge patch, or a JSON merge patch for custom kinds."`
 	JSONPatch   []Operation        `json:"jsonPatch" doc:"An RFC 6902 patch. In a list, key=value addresses an item."`
+	Absent      []string           `json:"absent" doc:"Paths to leave out of the manifest and remove from the live object, whoever set them."`
+	Ignore      []string           `json:"ignore" doc:"Paths to set when the object is created, and leave to others from then on."`
 }
 
 // Image rewrites images by name, by prefix or by registry.

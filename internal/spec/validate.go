@@ -2,6 +2,7 @@ package spec
 
 import (
 	"reflect"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -9,6 +10,9 @@ import (
 
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 )
+
+// uidForm is how an API server writes a UID.
+var uidForm = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 
 // CheckFederationName returns the reasons why a name cannot be a federation's.
 // It has to serve as a label's value and in the name of an object.
@@ -41,6 +45,9 @@ func (cluster *Cluster) validate(c *checker) {
 		c.reject(Field{"metadata", "name"}, "name", []string{`--clusters could not choose it: leave out "*", "," and control characters`})
 	}
 	c.reject(Field{"spec", "namespace"}, "namespace", CheckNamespace(cluster.Spec.Namespace))
+	if uid := cluster.Spec.UID; uid != "" && !uidForm.MatchString(uid) {
+		c.reject(Field{"spec", "uid"}, "UID", []string{"this prints it: kubectl get namespace kube-system -o jsonpath='{.metadata.uid}'"})
+	}
 	validateLabels(c, cluster.Metadata.Labels, Field{"metadata", "labels"})
 }
 
@@ -49,8 +56,18 @@ func (p *Placement) validate(c *checker) { p.Spec.validate(c) }
 func (o *Override) validate(c *checker) {
 	o.Spec.validate(c)
 	actions := o.Spec.Actions
-	if !c.Broken() && len(actions.Labels)+len(actions.Annotations)+len(actions.Images)+len(actions.Patch)+len(actions.JSONPatch) == 0 {
-		c.fail(Field{"spec"}, "give it labels, annotations, images, patch or jsonPatch", "spec has no action")
+	count := len(actions.Labels) + len(actions.Annotations) + len(actions.Images) + len(actions.Patch) + len(actions.JSONPatch) +
+		len(actions.Absent) + len(actions.Ignore)
+	if !c.Broken() && count == 0 {
+		c.fail(Field{"spec"}, "give it labels, annotations, images, patch, jsonPatch, absent or ignore", "spec has no action")
+	}
+	for field, paths := range map[string][]string{"absent": actions.Absent, "ignore": actions.Ignore} {
+		for i, text := range paths {
+			at := Field{"spec", field}.Item(i)
+			if _, err := manifest.ParsePath(text); err != nil && !c.Broken(at...) {
+				c.fail(at, "", "%s: %v", at, err)
+			}
+		}
 	}
 	for key := range actions.Labels {
 		c.reject(Field{"spec", "labels", key}, "label key", validation.IsQualifiedName(key))
