@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
-
-	"github.com/pmezard/go-difflib/difflib"
 )
 
 // contextLines is how many unchanged lines surround a change.
@@ -33,52 +31,27 @@ func Text(before, after map[string]any, mask bool) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	from, to = trimEqualEnds(from, to)
+	edits := align(nil, from, to)
 
 	var text strings.Builder
-	for _, hunk := range difflib.NewMatcher(keysOf(from), keysOf(to)).GetGroupedOpCodes(contextLines) {
-		var body strings.Builder
+	for next := 0; next < len(edits); next++ {
+		if edits[next].sign == ' ' {
+			continue
+		}
+		// A hunk runs on while the contexts of its changes touch.
+		first, last := next, next
 		var changed []line
-		write := func(sign byte, lines []line) {
-			for _, l := range lines {
-				body.WriteByte(sign)
-				body.WriteString(l.text)
+		for ; next < len(edits) && next-last <= 2*contextLines+1; next++ {
+			if edits[next].sign != ' ' {
+				last, changed = next, append(changed, edits[next].line)
 			}
 		}
-		for _, op := range hunk {
-			removed, added := from[op.I1:op.I2], to[op.J1:op.J2]
-			if op.Tag == 'e' {
-				write(' ', added)
-				continue
-			}
-			write('-', removed)
-			write('+', added)
-			changed = append(append(changed, removed...), added...)
+		fmt.Fprintf(&text, "@@ %s @@\n", commonPath(changed))
+		for _, e := range edits[max(0, first-contextLines):min(len(edits), last+1+contextLines)] {
+			text.WriteByte(e.sign)
+			text.WriteString(e.text)
 		}
-		fmt.Fprintf(&text, "@@ %s @@\n%s", commonPath(changed), &body)
+		next = last
 	}
 	return text.String(), nil
-}
-
-// trimEqualEnds spares the matcher, whose work grows faster than its input, the
-// lines that no hunk can show.
-func trimEqualEnds(from, to []line) (_, _ []line) {
-	shorter := min(len(from), len(to))
-	head, tail := 0, 0
-	for head < shorter && from[head].key == to[head].key {
-		head++
-	}
-	for head+tail < shorter && from[len(from)-1-tail].key == to[len(to)-1-tail].key {
-		tail++
-	}
-	head, tail = max(0, head-contextLines), max(0, tail-contextLines)
-	return from[head : len(from)-tail], to[head : len(to)-tail]
-}
-
-func keysOf(lines []line) []string {
-	keys := make([]string, len(lines))
-	for i, l := range lines {
-		keys[i] = l.key
-	}
-	return keys
 }

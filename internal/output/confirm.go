@@ -32,7 +32,9 @@ func (p *Printer) Confirm(question string) (bool, error) {
 	p.mu.Lock()
 	progress := p.progress
 	p.mu.Unlock()
-	defer progress.Suspend()()
+	if progress != nil {
+		defer progress.Suspend()()
+	}
 
 	if err := p.print(p.err, escapeLines(question)+" [y/N] "); err != nil {
 		return false, err

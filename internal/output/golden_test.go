@@ -92,12 +92,40 @@ func TestGolden(t *testing.T) {
 		{APIVersion: "v1", Kind: "Service", Name: "web", State: report.StateReady},
 		{APIVersion: "serving.knative.dev/v1", Kind: "Service", Name: "web", State: report.StateFailed, Message: hostile},
 	}}}}
+	const patch = "@@ spec @@\n spec:\n-  type: ClusterIP\n+  type: \x1b[2J\n"
+	changed, refused := acted("web", report.Configured, ".spec.type was changed by kubectl-edit\n.spec.x was added by hand"), acted("api", report.Failed, conflict)
+	changed.Diff, refused.Diff = patch, patch
+	settled := []report.Object{acted("a", report.Stale, "use --prune"), acted("db", report.Unchanged, ".spec.x was added by hand"), acted("b", report.Stale, "use --prune")}
+	settled[1].State = report.StateReady
+	plan := report.Fleet{Clusters: []report.Cluster{
+		{Name: "us", Objects: []report.Object{changed, acted("kept", report.Released, "it is marked keep"), acted("old", report.Deleted, ""), acted("job", report.Recreated, "")}},
+		{Name: "eu", Objects: []report.Object{changed, refused, acted("old", report.Deleted, "")}},
+		{Name: "ap", Objects: settled},
+	}}
+	synced := func(o report.Object, sync report.Sync, message string) report.Object {
+		o.Sync, o.Message = sync, message
+		return o
+	}
+	web, settings := deployment("web", "a", 2, 2), configMap("settings", "a", report.StateReady)
+	drifting := report.Fleet{Clusters: []report.Cluster{
+		{Name: "us", Objects: []report.Object{synced(web, report.InSync, ""), synced(settings, report.InSync, ""), synced(configMap("old", "a", ""), report.SyncStale, "")}},
+		{Name: "eu", Objects: []report.Object{synced(web, report.Outdated, ""), synced(settings, report.Drifted, ".data.a was changed by kubectl-edit\n.data.b was removed")}},
+		{Name: "ap", Error: "no answer within 10s", Objects: []report.Object{synced(settings, report.InSync, "")}},
+		{Name: "new", Objects: []report.Object{configMap("settings", "a", report.StateMissing), configMap("more", "a", report.StateMissing)}},
+	}}
 	for name, print := range map[string]func(*Printer) error{
 		"status": func(p *Printer) error {
 			return errors.Join(p.Status(shop(), ""), p.Status(shop(), "objects"), p.Status(shop(), "clusters"), p.Status(shop(), "detail"))
 		},
-		"status-twins": func(p *Printer) error { return p.Status(twins, "matrix") },
-		"status-large": func(p *Printer) error { return p.Status(large(500, 2), "") },
+		"status-sync": func(p *Printer) error {
+			return errors.Join(p.Status(drifting, ""), p.Status(drifting, "objects"), p.Status(drifting, "clusters"), p.Status(drifting, "detail"))
+		},
+		"diff":           func(p *Printer) error { p.Diff(plan); return nil },
+		"diff-none":      func(p *Printer) error { p.Diff(report.Fleet{Clusters: plan.Clusters[2:]}); return nil },
+		"removals":       func(p *Printer) error { p.Removals(plan); return nil },
+		"applied-pruned": func(p *Printer) error { p.Applied(plan, AppliedOptions{}); return nil },
+		"status-twins":   func(p *Printer) error { return p.Status(twins, "matrix") },
+		"status-large":   func(p *Printer) error { return p.Status(large(500, 2), "") },
 		"watch": func(p *Printer) error {
 			return errors.Join(p.StatusFrame(large(1, 1), ""), p.StatusFrame(large(1, 1), ""), p.StatusFrame(large(2, 1), ""))
 		},

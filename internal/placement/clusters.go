@@ -91,6 +91,10 @@ func (v *Inventory) SelectClusters(doc *spec.Header, at spec.Field, selector *sp
 	if doc.Broken(at...) || len(v.declared.all) == 0 {
 		return nil
 	}
+	selected := slices.DeleteFunc(v.declared.matching(selector), func(c *Cluster) bool { return !v.inFleet(c) })
+	if v.partial {
+		return selected
+	}
 	explained := false
 	suspect := func(problem manifest.Problem) {
 		explained = true
@@ -116,7 +120,6 @@ func (v *Inventory) SelectClusters(doc *spec.Header, at spec.Field, selector *sp
 		}
 	}
 
-	selected := slices.DeleteFunc(v.declared.matching(selector), func(c *Cluster) bool { return !v.inFleet(c) })
 	wantsNone := selector.Names != nil && len(selector.Names) == 0
 	if len(selected) == 0 && !wantsNone && !explained && len(v.Clusters) > 0 {
 		suspect(doc.Problem(at, v.noClusterHint(selector), " selects no cluster"))

@@ -21,17 +21,18 @@ type Inventory struct {
 	namespaces sets.Set[string] // the clusters' defaults
 	byName     map[string][]*Template
 	byLabel    map[[2]string][]*Template
+	partial    bool
 	problems   *manifest.Problems
 }
 
-// NewInventory indexes the input and bounds the fleet by the Federation, which
-// may be nil. Mistakes, now and in later calls, go to problems.
-func NewInventory(objects []*manifest.Object, clusters []*Cluster, federation *spec.Federation, problems *manifest.Problems) *Inventory {
+// NewInventory indexes the input and bounds the fleet by the Federation, if
+// there is one. Mistakes, now and in later calls, go to problems.
+func NewInventory(set *spec.Set, clusters []*Cluster, problems *manifest.Problems) *Inventory {
 	v := &Inventory{
-		Templates: newTemplates(objects), Clusters: clusters,
+		Templates: newTemplates(set.Templates), Clusters: clusters,
 		declared: newClusterIndex(clusters), namespaces: sets.New[string](),
 		byName: map[string][]*Template{}, byLabel: map[[2]string][]*Template{},
-		problems: problems,
+		partial: set.Partial, problems: problems,
 	}
 	for _, template := range v.Templates {
 		v.byName[template.id.Name] = append(v.byName[template.id.Name], template)
@@ -40,7 +41,7 @@ func NewInventory(objects []*manifest.Object, clusters []*Cluster, federation *s
 			v.byLabel[label] = append(v.byLabel[label], template)
 		}
 	}
-	if federation != nil {
+	if federation := set.Federation; federation != nil {
 		strictness := Strict
 		if federation.Spec.Optional {
 			strictness = Waived

@@ -22,7 +22,7 @@ type Decision struct {
 
 // Plan holds a Decision for every template on every cluster.
 type Plan struct {
-	// Doubtful is whether a mistake in a Placement makes the plan a guess.
+	// Doubtful is whether a mistake in a Placement, or unread input, makes the plan a guess.
 	Doubtful bool
 
 	inventory *Inventory
@@ -54,7 +54,7 @@ type rule struct {
 
 // Place evaluates the Placements. Each step revises the decisions of those before it.
 func (v *Inventory) Place(placements []*spec.Placement) *Plan {
-	plan := &Plan{inventory: v, decisions: map[*Cluster][]*Decision{}}
+	plan := &Plan{Doubtful: v.partial, inventory: v, decisions: map[*Cluster][]*Decision{}}
 	var defaults, explicit, exclusions []rule
 	for _, placement := range placements {
 		r := rule{v.Select(&placement.Header, &placement.Spec.Scope, Strict), placement}

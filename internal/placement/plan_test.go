@@ -32,7 +32,7 @@ func TestDecisionsNameTheirCause(t *testing.T) {
 	exclusion.Spec.Exclude = true
 
 	var problems manifest.Problems
-	inventory := NewInventory([]*manifest.Object{object("Namespace", "shop"), object("ConfigMap", "settings")}, []*Cluster{us, eu, ap}, nil, &problems)
+	inventory := NewInventory(&spec.Set{Templates: []*manifest.Object{object("Namespace", "shop"), object("ConfigMap", "settings")}}, []*Cluster{us, eu, ap}, &problems)
 	plan := inventory.Place([]*spec.Placement{exclusion, explicit, byDefault})
 	if err := problems.Err(); err != nil {
 		t.Fatal(err)

@@ -60,7 +60,7 @@ func (v *Inventory) Select(doc *spec.Header, scope *spec.Scope, strictness Stric
 			continue
 		}
 		found := v.matching(entry)
-		if len(found) == 0 && !scope.Optional {
+		if len(found) == 0 && !scope.Optional && !v.partial {
 			selection.Doubtful = true
 			verb := "selects"
 			if at[1] == "except" {

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/placement"
 	"github.com/kubectl-fed/kubectl-fed/internal/source"
@@ -33,7 +35,9 @@ func Load(request Request) (fleet *Fleet, warnings []manifest.Problem, err error
 // read takes in the -f arguments and then the Federation's sources.
 func read(request Request, problems *manifest.Problems) *spec.Set {
 	set := &spec.Set{}
+	var all []source.Document
 	add := func(documents []source.Document) {
+		all = append(all, documents...)
 		for _, document := range documents {
 			set.Add(document.Object, document, problems)
 		}
@@ -49,13 +53,15 @@ func read(request Request, problems *manifest.Problems) *spec.Set {
 		}
 		paths = []string{defaultFile}
 	}
-	reader := source.NewReader(request.Stdin, problems)
+	var reading manifest.Problems
+	reader := source.NewReader(request.Stdin, &reading)
 	for _, path := range paths {
 		add(reader.ReadFlag(path, request.Recursive))
 	}
 	if federation := set.Federation; federation != nil {
 		for i, entry := range federation.Spec.Sources {
 			if entry.Path == "" {
+				set.Partial = true
 				continue // reported already
 			}
 			from := federation.At(spec.Field{"spec", "sources"}.Item(i).Key("path")...)
@@ -66,14 +72,36 @@ func read(request Request, problems *manifest.Problems) *spec.Set {
 			add(reader.ReadSource(path, from))
 		}
 	}
+	for _, warning := range reading.Warnings() {
+		problems.Warn(warning)
+	}
+	for _, problem := range reading.Errors() {
+		problems.Add(problem)
+	}
+	set.Partial = set.Partial || lostInput(reading.Errors(), all)
 	return set
+}
+
+// lostInput reports whether any error of reading is more than a fault in a
+// document that was read all the same.
+func lostInput(errs []manifest.Problem, documents []source.Document) bool {
+	if len(errs) == 0 {
+		return false
+	}
+	lost := sets.New(errs...)
+	for _, document := range documents {
+		for _, fault := range source.Check(document.Object.Object) {
+			lost.Delete(manifest.Problem{Origin: document.At(fault.Path...), Message: fault.Message, Hint: fault.Hint})
+		}
+	}
+	return lost.Len() > 0
 }
 
 // evaluate carries on past mistakes, to find them all. Its result is only
 // good if it adds no error.
 func evaluate(set *spec.Set, request Request, problems *manifest.Problems) *Fleet {
 	name, namespace := identify(set.Federation, request, problems)
-	inventory := placement.NewInventory(set.Templates, members(set, request, namespace, problems), set.Federation, problems)
+	inventory := placement.NewInventory(set, members(set, request, namespace, problems), problems)
 	checkDistinct(inventory.Clusters, problems)
 	plan := inventory.Place(set.Placements)
 	overrider := newOverrider(inventory, set.Overrides, problems)

@@ -18,6 +18,8 @@ type Set struct {
 	Placements []*Placement
 	Overrides  []*Override
 	Templates  []*manifest.Object
+	// Partial is set if some input could not be read. What a selector misses may be in it.
+	Partial bool
 
 	named map[[2]string]*Header
 }
