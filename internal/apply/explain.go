@@ -18,11 +18,7 @@ import (
 
 // conflicts returns the fields of a refused apply that other managers own.
 func conflicts(err error) []metav1.StatusCause {
-	var refused *apierrors.StatusError
-	if !errors.As(err, &refused) || refused.ErrStatus.Details == nil {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(refused.ErrStatus.Details.Causes), func(cause metav1.StatusCause) bool {
+	return slices.DeleteFunc(slices.Clone(causesOf(err)), func(cause metav1.StatusCause) bool {
 		return cause.Type != metav1.CauseTypeFieldManagerConflict
 	})
 }
@@ -42,26 +38,30 @@ func explainConflicts(causes []metav1.StatusCause) string {
 	return "conflict: another manager set these fields to other values:\n" + strings.Join(slices.Compact(lines), "\n") + `
 to go on, do one of these:
   take the fields: run again with --force-conflicts
-  leave them to their manager: remove them from the files
+  leave them to their manager: remove them from the files, or list them under ignore in an Override
   share them: put their live values in the files`
 }
 
 // explain says why a write failed, and what to do about it.
-func (s *step) explain(err error) string {
+func (st *step) explain(err error) string {
 	message := err.Error()
 	if causes := conflicts(err); len(causes) > 0 {
 		return explainConflicts(causes)
 	}
 	if namespace := missingNamespace(err); namespace != "" {
-		return fmt.Sprintf("namespace %q does not exist; add a Namespace to the files, or pass --create-namespace", namespace)
+		return noNamespace(namespace)
 	}
-	if s.id().GroupKind() == manifest.Secret {
-		message = redact(message, s.body)
-		if s.Live != nil {
-			message = redact(message, s.Live.Object)
+	if st.ID().GroupKind() == manifest.Secret {
+		message = redact(message, st.Manifest())
+		if st.Live != nil {
+			message = redact(message, st.Live.Object)
 		}
 	}
 	return message
+}
+
+func noNamespace(name string) string {
+	return fmt.Sprintf("namespace %q does not exist; add a Namespace to the files, or pass --create-namespace", name)
 }
 
 func missingNamespace(err error) string {

@@ -22,50 +22,61 @@ const crdTimeout = 30 * time.Second
 
 // groundwork is how the earlier phases went, for the objects that build on them.
 type groundwork struct {
-	namespaces      map[string]step
-	crds            map[schema.GroupKind]step
+	namespaces      map[string]outcome
+	crds            map[schema.GroupKind]outcome
 	anyFailed       bool
 	createNamespace bool
 }
 
-func (p *Plan) groundwork() groundwork {
-	g := groundwork{namespaces: map[string]step{}, crds: map[schema.GroupKind]step{}, createNamespace: p.options.CreateNamespace}
-	for _, s := range p.steps {
-		g.anyFailed = g.anyFailed || s.action == report.Failed
-		switch s.id().GroupKind() {
+type outcome struct {
+	object  *manifest.Object
+	action  report.Action
+	missing bool
+}
+
+func (s *Session) groundwork() groundwork {
+	g := groundwork{namespaces: map[string]outcome{}, crds: map[schema.GroupKind]outcome{}, createNamespace: s.options.CreateNamespace}
+	for _, st := range s.steps {
+		g.anyFailed = g.anyFailed || st.action == report.Failed
+		switch st.ID().GroupKind() {
 		case manifest.Namespace:
-			g.namespaces[s.id().Name] = *s
+			g.namespaces[st.ID().Name] = outcome{st.Wanted, st.action, st.Live == nil && st.Err == nil}
 		case manifest.CRD:
-			kind, _ := manifest.Defines(&s.Wanted.Unstructured)
-			g.crds[kind] = *s
+			kind, _ := manifest.Defines(&st.Wanted.Unstructured)
+			g.crds[kind] = outcome{st.Wanted, st.action, st.Live == nil && st.Err == nil}
 		}
 	}
 	return g
 }
 
 // blocks skips a step that an earlier failure has made pointless or harmful.
-func (g groundwork) blocks(s *step) bool {
-	namespace, crd := g.namespaces[s.id().Namespace], g.crds[s.id().GroupKind()]
+func (g groundwork) blocks(st *step) bool {
+	namespace, crd := g.namespaces[st.ID().Namespace], g.crds[st.ID().GroupKind()]
 	switch {
-	case s.Live != nil:
-	case namespace.action == report.Failed && namespace.Live == nil && namespace.Err == nil:
-		s.end(report.Skipped, "its Namespace could not be created")
-	case crd.action == report.Failed && !s.Served():
-		s.end(report.Skipped, "its CRD could not be applied")
-	case g.anyFailed && phaseOf(s.id()) == interceptors:
-		s.end(report.Skipped, "held back until the rest has been applied, since it could block the next try")
+	case st.Live != nil:
+	case namespace.action == report.Failed && namespace.missing:
+		st.end(report.Skipped, "its Namespace could not be created")
+	case crd.action == report.Failed && !st.Served():
+		st.end(report.Skipped, "its CRD could not be applied")
+	case g.anyFailed && phaseOf(st.ID()) == interceptors:
+		st.end(report.Skipped, "held back until the rest has been applied, since it could block the next try")
 	}
-	return s.action != ""
+	return st.action != ""
 }
 
 // defines reports whether this run applies a CRD that serves the step's version.
-func (g groundwork) defines(s *step) bool {
-	crd, ok := g.crds[s.id().GroupKind()]
+func (g groundwork) defines(st *step) bool {
+	crd, ok := g.crds[st.ID().GroupKind()]
 	if !ok {
 		return false
 	}
-	found, _ := manifest.PathOf("spec", "versions", "name="+s.Wanted.GroupVersionKind().Version, "served").Get(crd.Wanted.Object)
+	found, _ := manifest.PathOf("spec", "versions", "name="+st.Wanted.GroupVersionKind().Version, "served").Get(crd.object.Object)
 	return found == true
+}
+
+// changes reports whether this run changes the CRD of the step's kind.
+func (g groundwork) changes(st *step) bool {
+	return g.crds[st.ID().GroupKind()].action == report.Configured
 }
 
 func (g groundwork) willCreate(namespace string) bool {
@@ -73,33 +84,33 @@ func (g groundwork) willCreate(namespace string) bool {
 }
 
 // serve finds the step's resource, waiting for a CRD that was just applied.
-func (p *Plan) serve(ctx context.Context, s *step, before groundwork) error {
-	kind := s.Wanted.GroupVersionKind()
-	if s.Served() {
+func (s *Session) serve(ctx context.Context, st *step, before groundwork) error {
+	kind := st.Wanted.GroupVersionKind()
+	if st.Served() {
 		return nil
 	}
-	if !before.defines(s) || p.options.DryRun != ForReal {
+	if !before.defines(st) || !s.real() {
 		return cluster.NotServed(kind)
 	}
 	return poll(ctx, crdTimeout, func() (bool, error) {
-		resource, err := p.target.Client.Resource(ctx, kind)
+		resource, err := s.target.Client.Resource(ctx, kind)
 		if err == nil {
-			s.Resource = resource
+			st.Resource = resource
 		}
 		return !errors.Is(err, cluster.ErrNotServed), err
 	})
 }
 
 // awaitEstablished waits until the server has accepted a CRD's names.
-func (p *Plan) awaitEstablished(ctx context.Context, s *step, crd *unstructured.Unstructured) error {
-	if s.id().GroupKind() != manifest.CRD {
+func (s *Session) awaitEstablished(ctx context.Context, st *step, crd *unstructured.Unstructured) error {
+	if st.ID().GroupKind() != manifest.CRD {
 		return nil
 	}
 	return poll(ctx, crdTimeout, func() (_ bool, err error) {
 		if health.Of(crd, false).State == report.StateReady {
 			return true, nil
 		}
-		if crd, err = p.target.Client.In(s.Resource, "").Get(ctx, s.id().Name); err != nil {
+		if crd, err = s.target.Client.In(st.Resource, "").Get(ctx, st.ID().Name); err != nil {
 			return true, err
 		} else if crd == nil {
 			return true, errors.New("it was deleted right after it was applied")
@@ -128,29 +139,32 @@ func poll(ctx context.Context, timeout time.Duration, check func() (done bool, e
 
 // createNamespaces makes the missing namespaces that no template defines. They
 // do not belong to the federation.
-func (p *Plan) createNamespaces(ctx context.Context, steps []*step) error {
-	if p.options.DryRun != ForReal {
+func (s *Session) createNamespaces(ctx context.Context, steps []*step) error {
+	if !s.real() {
 		return nil
 	}
 	needed := sets.New[string]()
-	for _, s := range steps {
-		if s.Live == nil {
-			needed.Insert(s.id().Namespace)
+	for _, st := range steps {
+		if st.Live == nil {
+			needed.Insert(st.ID().Namespace)
 		}
 	}
-	needed = needed.Delete("").Difference(sets.KeySet(p.groundwork().namespaces))
-	namespaces := p.target.Client.In(cluster.BuiltIn(manifest.Namespace, "v1"), "")
+	needed = needed.Delete("").Difference(sets.KeySet(s.groundwork().namespaces))
 	errs := make([]error, len(needed))
-	cluster.Each(sets.List(needed), len(needed), func(i int, name string) {
-		// Someone who may not read it may well have it already.
-		if found, err := namespaces.Get(ctx, name); found != nil || apierrors.IsForbidden(err) {
-			return
-		}
-		namespace := map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": name}}
-		_, err := namespaces.Create(ctx, namespace, cluster.WriteOptions{Manager: "kubectl-create"})
-		if err != nil && !apierrors.IsAlreadyExists(err) {
-			errs[i] = fmt.Errorf("cannot create namespace %q: %w", name, err)
-		}
-	})
+	cluster.Each(sets.List(needed), len(needed), func(i int, name string) { errs[i] = s.createNamespace(ctx, name) })
 	return errors.Join(errs...)
+}
+
+func (s *Session) createNamespace(ctx context.Context, name string) error {
+	namespaces := s.target.Client.In(cluster.BuiltIn(manifest.Namespace, "v1"), "")
+	// Someone who may not read it may well have it already.
+	if found, err := namespaces.Get(ctx, name); found != nil || apierrors.IsForbidden(err) {
+		return nil
+	}
+	namespace := map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": name}}
+	_, err := namespaces.Create(ctx, namespace, cluster.WriteOptions{Manager: "kubectl-create"})
+	if err != nil && !apierrors.IsAlreadyExists(err) {
+		return fmt.Errorf("cannot create namespace %q: %w", name, err)
+	}
+	return nil
 }

@@ -7,8 +7,7 @@ import (
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 )
 
-// A phase is a set of objects that can be written at once. Deletion runs
-// through the phases backwards.
+// A phase is a set of objects that can be written at once.
 type phase int
 
 const (
@@ -47,14 +46,31 @@ func phaseOf(id manifest.ID) phase {
 
 // inPhases groups steps by phase, in the order of writing.
 func inPhases(steps []*step) [][]*step {
-	byPhase := map[phase][]*step{}
-	for _, s := range steps {
-		at := phaseOf(s.id())
+	return grouped(steps, func(st *step) int {
 		// A token Secret is deleted if its ServiceAccount does not exist yet.
-		if s.id().GroupKind() == manifest.Secret && s.Wanted.Object["type"] == "kubernetes.io/service-account-token" {
-			at = workloads
+		if st.ID().GroupKind() == manifest.Secret && st.Wanted.Object["type"] == "kubernetes.io/service-account-token" {
+			return int(workloads)
 		}
-		byPhase[at] = append(byPhase[at], s)
+		return int(phaseOf(st.ID()))
+	})
+}
+
+// inRemovalOrder groups steps so that dependants go before what they depend on.
+// Custom resources go before the workloads, which may be needed to finalize them.
+func inRemovalOrder(steps []*step) [][]*step {
+	return grouped(steps, func(st *step) int {
+		order := -2 * int(phaseOf(st.ID()))
+		if !manifest.BuiltIn(st.ID().GroupKind()) {
+			order--
+		}
+		return order
+	})
+}
+
+func grouped(steps []*step, order func(*step) int) [][]*step {
+	byPhase := map[int][]*step{}
+	for _, st := range steps {
+		byPhase[order(st)] = append(byPhase[order(st)], st)
 	}
 	var phases [][]*step
 	for _, at := range slices.Sorted(maps.Keys(byPhase)) {

@@ -7,88 +7,186 @@ import (
 	"slices"
 	"sync/atomic"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
 	"github.com/kubectl-fed/kubectl-fed/internal/fields"
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
 
-// Apply carries the plan out, a phase at a time.
-func (p *Plan) Apply(ctx context.Context) {
-	pending := slices.DeleteFunc(slices.Clone(p.steps), func(s *step) bool { return s.action != "" })
-	if p.err != nil || len(pending) == 0 {
-		return
-	}
-	if p.options.CreateNamespace {
-		p.err = p.createNamespaces(ctx, pending)
+// raceAttempts bounds the tries of a conditional write that controllers keep overtaking.
+const raceAttempts = 10
+
+func undone(steps []*step) []*step {
+	return slices.DeleteFunc(slices.Clone(steps), func(st *step) bool { return st.action != "" })
+}
+
+// Apply writes the objects that need it, a phase at a time.
+func (s *Session) Apply(ctx context.Context) {
+	s.begin(ctx, func() bool { return len(undone(s.steps)) > 0 })
+	defer s.settle(false)
+	pending := undone(s.steps)
+	if s.err == nil && s.options.CreateNamespace {
+		s.err = s.createNamespaces(ctx, pending)
 	}
 	var done atomic.Int64
 	for _, steps := range inPhases(pending) {
-		if p.err != nil {
+		if s.err != nil {
 			return
 		}
-		before := p.groundwork()
-		cluster.Together(steps, func(s *step) {
-			if p.interruption(ctx) == nil && !before.blocks(s) {
-				p.write(ctx, s, before)
+		before := s.groundwork()
+		cluster.Together(steps, func(st *step) {
+			if s.interruption(ctx) == nil && !before.blocks(st) {
+				s.write(ctx, st, before)
 			}
-			p.target.Progress("applying", int(done.Add(1)), len(pending))
+			s.target.Progress("applying", int(done.Add(1)), len(pending))
 		})
-		p.err = p.interruption(ctx)
+		s.err = s.interruption(ctx)
 	}
 }
 
-func (p *Plan) write(ctx context.Context, s *step, before groundwork) {
-	err := p.serve(ctx, s, before)
+func (s *Session) write(ctx context.Context, st *step, before groundwork) {
+	err := s.serve(ctx, st, before)
 	if err == nil {
-		err = p.send(ctx, s)
+		err = s.untilWon(ctx, st, func() error { return s.send(ctx, st) })
 	}
+	if isImmutable(err) && st.Live != nil {
+		err = s.recreate(ctx, st, err)
+	}
+	unchecked := func(reason string) {
+		st.end(st.expectedAction(), "not checked by the server, because its "+reason)
+		s.describeUnchecked(st)
+	}
+	var refused *apierrors.StatusError
 	switch {
 	case err == nil:
-	case p.interruption(ctx) != nil && p.options.DryRun == ForReal:
-		s.end(report.Failed, "the request got no answer, so it may or may not have been applied")
-	case p.options.DryRun != ForReal && errors.Is(err, cluster.ErrNotServed) && before.defines(s):
-		s.end(s.expectedAction(), "not checked by the server, because its CRD is still to be applied")
-	case p.options.DryRun != ForReal && before.willCreate(missingNamespace(err)):
-		s.end(report.Created, "not checked by the server, because its Namespace is still to be created")
+	case s.real() && s.interruption(ctx) != nil && !errors.As(err, &refused):
+		st.end(report.Failed, "the request got no answer, so it may or may not have been applied")
+	case !s.real() && errors.Is(err, cluster.ErrNotServed) && before.defines(st):
+		unchecked("CRD is still to be applied")
+	case !s.real() && before.changes(st) && (apierrors.IsInvalid(err) || apierrors.IsInternalError(err)):
+		unchecked("CRD is still to be changed; as it stands, the server says: " + st.explain(err))
+	case !s.real() && before.willCreate(missingNamespace(err)):
+		unchecked("Namespace is still to be created")
 	case errors.Is(err, cluster.ErrNotServed):
-		s.end(report.Failed, fmt.Sprintf("%v; check its apiVersion and kind, or add its CRD to the files", err))
+		st.end(report.Failed, fmt.Sprintf("%v; check its apiVersion and kind, or add its CRD to the files", err))
 	default:
-		s.fail(err)
+		st.fail(err)
 	}
 }
 
-func (s *step) expectedAction() report.Action {
-	if s.Live == nil {
+// untilWon repeats a conditional write, on a new reading, while the object keeps changing under it.
+func (s *Session) untilWon(ctx context.Context, st *step, write func() error) error {
+	for attempts := 1; ; attempts++ {
+		err := write()
+		if !apierrors.IsConflict(err) || len(conflicts(err)) > 0 || attempts == raceAttempts {
+			return err
+		}
+		if err := s.reload(ctx, st); err != nil {
+			return err
+		}
+	}
+}
+
+func (st *step) expectedAction() report.Action {
+	if st.Live == nil {
 		return report.Created
 	}
 	return report.Configured
 }
 
-func (p *Plan) send(ctx context.Context, s *step) error {
-	manager := p.target.Holder.Manager()
-	if p.options.DryRun == DryRunClient {
-		if s.end(s.expectedAction(), ""); s.Live != nil && fields.Compare(s.body, s.Live, s.managers, manager).Same() {
-			s.end(report.Unchanged, "")
+// change is what an apply did, or would do.
+type change struct {
+	before, after *unstructured.Unstructured
+	// scope is the fields that were ours before or are afterwards.
+	scope *fieldpath.Set
+}
+
+func (s *Session) send(ctx context.Context, st *step) error {
+	switch s.options.DryRun {
+	case DryRunClient:
+		st.end(st.expectedAction(), "")
+		// Reads cannot tell which of an adopted object's fields are defaults, and would stay.
+		if sync, _ := st.Sync(); sync == report.InSync && !s.options.Adopt {
+			st.end(report.Unchanged, "")
 		}
 		return nil
+	case DryRunServer:
+		return s.rehearse(ctx, st)
 	}
-	options := cluster.WriteOptions{Manager: manager, Force: p.options.ForceConflicts, DryRun: p.options.DryRun != ForReal}
-	after, err := p.target.Client.In(s.Resource, s.id().Namespace).Apply(ctx, s.id().Name, s.body, options)
+	c := change{before: st.Live}
+	if err := s.takeClaims(ctx, st); err != nil {
+		return err
+	}
+	was := st.Ours()
+	after, err := s.serverSideApply(ctx, st, s.forces())
 	if err != nil {
 		return err
 	}
-	managers, err := fields.ManagersOf(after)
-	if err != nil {
+	if err := st.See(after); err != nil {
 		return err
 	}
-	// Controllers move the resourceVersion too, and a dry run never does: compare our fields.
-	was, _ := s.managers.Applied(manager)
-	is, _ := managers.Applied(manager)
-	if s.end(s.expectedAction(), ""); s.Live != nil && len(fields.Differing(was.Set.Union(is.Set), s.Live.Object, after.Object)) == 0 {
-		s.end(report.Unchanged, "")
+	if after.GetDeletionTimestamp() != nil {
+		return errTerminating(after)
 	}
-	if p.options.DryRun == ForReal {
-		return p.awaitEstablished(ctx, s, after)
+	c.after, c.scope = after, was.Union(st.Ours())
+	st.settled = new(st.NewEntry(st.borrowed))
+	st.conclude(c)
+	return s.awaitEstablished(ctx, st, after)
+}
+
+func (s *Session) forces() bool { return s.options.ForceConflicts || s.options.Adopt }
+
+func (s *Session) writeOptions() cluster.WriteOptions {
+	return cluster.WriteOptions{Manager: s.target.Holder.Manager(), DryRun: !s.real()}
+}
+
+func (s *Session) serverSideApply(ctx context.Context, st *step, force bool) (*unstructured.Unstructured, error) {
+	body, echoes := st.Body(st.label())
+	if echoes && s.real() {
+		body = conditional(body, st.Live)
 	}
-	return nil
+	options := s.writeOptions()
+	options.Force = force
+	after, err := s.objectsOf(st).Apply(ctx, st.ID().Name, body, options)
+	// After a refusal the entry still holds. A creation stays on record whatever the
+	// answer, since an earlier attempt may have landed.
+	var refused *apierrors.StatusError
+	st.uncertain = st.uncertain || s.real() && (!errors.As(err, &refused) || refused.ErrStatus.Code >= 500 || st.Live == nil)
+	return after, err
+}
+
+// conditional makes a write fail with a conflict if the object has changed since it was read.
+func conditional(content map[string]any, read *unstructured.Unstructured) map[string]any {
+	return manifest.PathOf("metadata", "resourceVersion").CopyFrom(content, read.Object)
+}
+
+// conclude names the action. Controllers move the resourceVersion too, and a
+// dry run never does, so it goes by the values of our fields.
+func (st *step) conclude(c change) {
+	if c.before == nil {
+		st.end(report.Created, "")
+		return
+	}
+	differing := fields.Differing(c.scope.Difference(st.bookkeeping()), c.before.Object, c.after.Object)
+	st.end(report.Configured, "")
+	if len(differing) == 0 {
+		st.action = report.Unchanged
+	}
+	switch label := st.Holder.Label(); {
+	case label == "" || c.before.GetLabels()[label] == st.label():
+	case st.borrowed:
+		st.note("it was there already, so prune and delete will leave it running; --adopt takes it over")
+	default:
+		st.note("adopted")
+	}
+}
+
+// bookkeeping is the fields whose coming and going is no change to the user's object.
+func (st *step) bookkeeping() *fieldpath.Set {
+	return fieldpath.NewSet(st.LabelPath(), lastApplied,
+		fieldpath.MakePathOrDie("metadata", "labels"), fieldpath.MakePathOrDie("metadata", "annotations"))
 }

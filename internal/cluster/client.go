@@ -69,6 +69,9 @@ func (k *Kubeconfig) Client(contextName string) *Client {
 // request fails at once, so a cluster costs a run one timeout at most.
 func (c *Client) Lost() error { return context.Cause(c.lost) }
 
+// Fail gives the cluster up: requests in flight and to come end with the error.
+func (c *Client) Fail(err error) { c.lose(err) }
+
 // Revived returns the client, or a new one if the cluster was lost, for commands
 // that keep running.
 func (c *Client) Revived() *Client {

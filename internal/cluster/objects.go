@@ -150,6 +150,11 @@ func (c Collection) Patch(ctx context.Context, name string, patch map[string]any
 	return c.write(ctx, request{method: http.MethodPatch, path: c.path(name), contentType: string(types.MergePatchType)}, patch, options)
 }
 
+// Finalize replaces the finalizers in a Namespace's spec.
+func (c Collection) Finalize(ctx context.Context, name string, content map[string]any, options WriteOptions) (*unstructured.Unstructured, error) {
+	return c.write(ctx, request{method: http.MethodPut, path: c.path(name, "finalize"), contentType: runtime.ContentTypeJSON}, content, options)
+}
+
 // Delete deletes exactly the object that the preconditions describe, and what it
 // owns. An object that is already gone is no error.
 func (c Collection) Delete(ctx context.Context, name string, preconditions metav1.Preconditions, dryRun bool) error {

@@ -15,9 +15,9 @@ import (
 )
 
 type applyFlags struct {
-	fleet          *fleetFlags
+	*planFlags
 	output, dryRun *choice
-	options        rollout.Options
+	preflight, yes bool
 }
 
 func (a *app) applyCommand() *cobra.Command {
@@ -37,48 +37,70 @@ func (a *app) applyCommand() *cobra.Command {
 			# Apply plain manifests to every context whose name starts with prod-
 			kubectl fed apply -f manifests/ --contexts 'prod-*' --name shop
 
+			# Also delete what has left the files
+			kubectl fed apply --prune
+
 			# Have the European clusters check the change, and store nothing
 			kubectl fed apply --cluster-selector region=europe --dry-run=server`),
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return a.apply(command.Context(), flags) },
 	}
-	flags.fleet, flags.output = addFleetFlags(command), addOutputFlag(command)
+	flags.planFlags, flags.output = addPlanFlags(command), addOutputFlag(command)
 	flags.dryRun = addChoice(command, "dry-run", "", "Store nothing: client only reads, server has each change checked too.", "none", "client", "server")
 	set := command.Flags()
-	set.BoolVar(&flags.options.ForceConflicts, "force-conflicts", false, "Take the fields that the files set from other managers.")
-	set.BoolVar(&flags.options.CreateNamespace, "create-namespace", false, "Create missing namespaces that the files do not define.")
+	set.BoolVar(&flags.preflight, "preflight", false, "Dry-run every change on every cluster first, and write nothing anywhere if one fails.")
+	set.BoolVarP(&flags.yes, "yes", "y", false, "Do not ask before pruning.")
 	set.BoolVar(&flags.options.Wait, "wait", false, "Wait until every object is Ready.")
 	set.DurationVar(&flags.options.Timeout, "timeout", status.DefaultTimeout, "How long to wait for each cluster.")
 	return command
 }
 
-func (a *app) apply(ctx context.Context, flags applyFlags) error {
-	options := flags.options
-	options.Concurrency = flags.fleet.concurrency
-	if flags.dryRun.value != "none" {
-		options.DryRun = apply.DryRun(flags.dryRun.value)
+func dryRunOf(flag *choice) apply.DryRun {
+	if flag.value == "none" {
+		return apply.ForReal
 	}
-	if options.Wait && options.DryRun != apply.ForReal {
+	return apply.DryRun(flag.value)
+}
+
+func (a *app) apply(ctx context.Context, flags applyFlags) error {
+	flags.options.DryRun = dryRunOf(flags.dryRun)
+	forReal := flags.options.DryRun == apply.ForReal
+	if flags.options.Wait && !forReal {
 		return errors.New("--wait cannot be used with --dry-run, which leaves nothing to wait for")
 	}
-	if err := checkTimeout(options.Timeout); err != nil {
+	if err := checkTimeout(flags.options.Timeout); err != nil {
 		return err
 	}
-	f, err := a.load(flags.fleet, nil)
+	f, targets, options, err := a.plan(flags.planFlags, nil)
 	if err != nil {
 		return err
 	}
-	targets, err := a.connect(f)
-	if err != nil {
-		return err
+	defer f.progress.Stop()
+	if flags.preflight && forReal {
+		if result, passed := rollout.Preflight(ctx, targets, options); !passed {
+			f.progress.Stop()
+			return a.concludeRun(result, flags.output.value, apply.ForReal, false)
+		}
+	}
+	if options.Prune && forReal && !flags.yes && a.terminal() != nil {
+		preview := options
+		preview.DryRun, preview.Wait = apply.DryRunClient, false
+		options.Approved = new(rollout.Run(ctx, targets, preview))
+		if err := a.confirm(ctx, f, *options.Approved, "Apply, and prune these?"); err != nil {
+			return err
+		}
 	}
 	result := rollout.Run(ctx, targets, options)
 	f.progress.Stop()
-
 	succeeded := result.All(func(c report.Cluster) bool { return !c.Failed() && (!options.Wait || c.Ready()) })
-	if flags.output.value != "" {
-		return a.conclude(succeeded, a.printer.Data(flags.output.value, result))
+	return a.concludeRun(result, flags.output.value, options.DryRun, succeeded)
+}
+
+// concludeRun prints the result of an apply or a delete.
+func (a *app) concludeRun(result report.Fleet, format string, dryRun apply.DryRun, succeeded bool) error {
+	if format != "" {
+		return a.conclude(succeeded, a.printer.Data(format, result))
 	}
-	a.printer.Applied(result, output.AppliedOptions{DryRun: string(options.DryRun)})
+	a.printer.Applied(result, output.AppliedOptions{DryRun: string(dryRun)})
 	return a.conclude(succeeded, nil)
 }

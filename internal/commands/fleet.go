@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/kubectl/pkg/util/term"
 
@@ -29,6 +30,8 @@ type fleet struct {
 	*render.Fleet
 	// chosen are the clusters to act on.
 	chosen []*render.Cluster
+	// partial says that they have only the objects that the arguments name.
+	partial bool
 
 	kubeconfig func() (*cluster.Kubeconfig, error)
 	progress   *output.Progress
@@ -40,7 +43,7 @@ func (a *app) load(flags *fleetFlags, args []string) (*fleet, error) {
 	if err := flags.validate(); err != nil {
 		return nil, err
 	}
-	f := &fleet{}
+	f := &fleet{partial: len(args) > 0}
 	f.kubeconfig = sync.OnceValues(func() (*cluster.Kubeconfig, error) { return a.loadKubeconfig(flags, f) })
 	request := render.Request{
 		Paths: flags.paths, Recursive: flags.recursive, Stdin: a.streams.In,
@@ -130,12 +133,31 @@ func (a *app) connect(f *fleet) ([]live.Target, error) {
 	f.progress = a.printer.Progress()
 	targets := make([]live.Target, len(f.chosen))
 	for i, c := range f.chosen {
-		targets[i] = live.Target{
-			Name: c.Name, Client: kubeconfig.Client(c.Context), Objects: c.Objects,
-			Holder: record.Holder{Name: f.Name, Namespace: c.Namespace}, OnProgress: f.progress.Update,
-		}
+		targets[i] = f.target(kubeconfig, c)
 	}
 	return targets, nil
+}
+
+func (f *fleet) target(kubeconfig *cluster.Kubeconfig, c *render.Cluster) live.Target {
+	return live.Target{
+		Name: c.Name, Client: kubeconfig.Client(c.Context), Objects: c.Objects, Partial: f.partial, UID: c.UID,
+		Holder: record.Holder{Name: f.Name, Namespace: c.Namespace}, OnProgress: f.progress.Update,
+	}
+}
+
+// bystanders returns the clusters that were not chosen, once connect has succeeded.
+func (f *fleet) bystanders() (targets []live.Target) {
+	kubeconfig, _ := f.kubeconfig()
+	chosen := sets.New[string]()
+	for _, c := range f.chosen {
+		chosen.Insert(c.Name)
+	}
+	for _, c := range f.Clusters {
+		if !chosen.Has(c.Name) {
+			targets = append(targets, f.target(kubeconfig, c))
+		}
+	}
+	return targets
 }
 
 func (f *fleet) checkContexts(kubeconfig *cluster.Kubeconfig) error {

@@ -91,8 +91,8 @@ func (a *app) rootCommand() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Change the fleet:", []*cobra.Command{a.applyCommand()}},
-		{"Look at the fleet:", []*cobra.Command{a.statusCommand(), a.clustersCommand()}},
+		{"Change the fleet:", []*cobra.Command{a.applyCommand(), a.diffCommand(), a.deleteCommand()}},
+		{"Look at the fleet:", []*cobra.Command{a.statusCommand(), a.ownersCommand(), a.clustersCommand()}},
 		{"Work with the files:", []*cobra.Command{a.renderCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

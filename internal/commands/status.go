@@ -24,7 +24,7 @@ func (a *app) statusCommand() *cobra.Command {
 	var flags statusFlags
 	command := &cobra.Command{
 		Use:   "status [TYPE/NAME...]",
-		Short: "Show the health of every object on every cluster",
+		Short: "Show the health and sync of every object on every cluster",
 		Long: templates.LongDesc(`
 			Show the health of every object on every cluster, and the cause of each problem.
 
@@ -43,8 +43,8 @@ func (a *app) statusCommand() *cobra.Command {
 	flags.fleet, flags.output = addFleetFlags(command), addOutputFlag(command)
 	flags.view = addChoice(command, "view", "", "Table to show. (default matrix if it fits, else objects)", "matrix", "objects", "clusters", "detail")
 	set := command.Flags()
-	set.BoolVar(&flags.check, "check", false, "Exit with 1 unless everything is Ready.")
-	set.BoolVar(&flags.wait, "wait", false, "Wait until everything is Ready, and exit with 1 if it does not get there.")
+	set.BoolVar(&flags.check, "check", false, "Exit with 1 unless everything is Ready and in sync.")
+	set.BoolVar(&flags.wait, "wait", false, "Wait until everything is Ready and in sync, and exit with 1 if it does not get there.")
 	set.BoolVarP(&flags.watch, "watch", "w", false, "Show the status again whenever it changes, until interrupted.")
 	set.DurationVar(&flags.timeout, "timeout", status.DefaultTimeout, "How long --wait waits. If given, it ends --watch too.")
 	command.MarkFlagsMutuallyExclusive("watch", "wait")
@@ -78,7 +78,7 @@ func (a *app) status(ctx context.Context, flags statusFlags, args []string) erro
 
 	succeeded := result.All(report.Cluster.Read)
 	if flags.check || flags.wait {
-		succeeded = result.All(report.Cluster.Ready)
+		succeeded = result.All(report.Cluster.Healthy)
 	}
 	if flags.output.value != "" {
 		return a.conclude(succeeded, a.printer.Data(flags.output.value, result))

@@ -26,6 +26,8 @@ type Item struct {
 	Resource cluster.Resource
 	// Live is nil if the object does not exist, or if Err is set.
 	Live *unstructured.Unstructured
+	// Partial is set if Live has only its metadata.
+	Partial bool
 	// Err says why it is not known whether the object exists.
 	Err error
 }
@@ -33,10 +35,21 @@ type Item struct {
 // Served reports whether the cluster serves the kind in the wanted version.
 func (i *Item) Served() bool { return i.Resource.GroupVersionKind == i.Wanted.GroupVersionKind() }
 
+// Reload reads the whole object again.
+func (i *Item) Reload(ctx context.Context, client *cluster.Client) error {
+	found, err := client.In(i.Resource, i.Wanted.GetNamespace()).Get(ctx, i.Wanted.GetName())
+	if err == nil {
+		i.Live, i.Partial = found, false
+	}
+	return err
+}
+
 // Options say how to look.
 type Options struct {
 	// Label is the key of a label that most of the objects are expected to have.
 	Label string
+	// Brief lets labelled CRDs, whose bodies can be megabytes, come without them.
+	Brief bool
 }
 
 // Read looks for objects. It returns an item for each, in their order.
@@ -103,13 +116,13 @@ func (r reader) collection(ctx context.Context, resource cluster.Resource, items
 	// list reports whether the list was whole, so that what it lacks is not there.
 	list := func(options cluster.ListOptions) (bool, error) {
 		found, err := objects.List(ctx, options)
-		missing = match(missing, found.Items)
+		missing = match(missing, found.Items, options.MetadataOnly)
 		return err == nil && !found.Truncated, err
 	}
 	var whole bool
 	var err error
-	if r.Label != "" && len(missing) > 1 {
-		_, err = list(cluster.ListOptions{Labels: r.Label})
+	if brief := r.Brief && resource.GroupKind() == manifest.CRD; r.Label != "" && (len(missing) > 1 || brief) {
+		_, err = list(cluster.ListOptions{Labels: r.Label, MetadataOnly: brief})
 	}
 	if err == nil && len(missing) > listThreshold(resource) {
 		if whole, err = list(cluster.ListOptions{Limit: 2*len(items) + bystanders}); err == nil && !whole && len(missing) > manyToGet {
@@ -140,7 +153,7 @@ func listThreshold(resource cluster.Resource) int {
 }
 
 // match gives items their live objects, and returns those that have none.
-func match(items []*Item, found []*unstructured.Unstructured) (missing []*Item) {
+func match(items []*Item, found []*unstructured.Unstructured, partial bool) (missing []*Item) {
 	byName := make(map[string]*unstructured.Unstructured, len(found))
 	for _, object := range found {
 		byName[object.GetName()] = object
@@ -149,6 +162,7 @@ func match(items []*Item, found []*unstructured.Unstructured) (missing []*Item) 
 		if item.Live = byName[item.Wanted.GetName()]; item.Live == nil {
 			missing = append(missing, item)
 		}
+		item.Partial = partial && item.Live != nil
 	}
 	return missing
 }

@@ -13,6 +13,10 @@ type Target struct {
 	Client  *cluster.Client
 	Holder  record.Holder
 	Objects []*manifest.Object
+	// Partial says that Objects are only some of those that the files want here.
+	Partial bool
+	// UID is that of the cluster's kube-system namespace, or "" if it is not pinned.
+	UID string
 	// OnProgress, if set, hears how far the work on this cluster is.
 	OnProgress func(report.Progress)
 }

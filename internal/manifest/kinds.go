@@ -81,3 +81,10 @@ func Defines(crd *unstructured.Unstructured) (kind schema.GroupKind, namespaced 
 	scope, _, _ := unstructured.NestedString(crd.Object, "spec", "scope")
 	return kind, scope != "Cluster"
 }
+
+// ScaleTarget returns the workload that an autoscaler scales.
+func ScaleTarget(autoscaler *unstructured.Unstructured) ID {
+	target, _, _ := unstructured.NestedStringMap(autoscaler.Object, "spec", "scaleTargetRef")
+	group := schema.FromAPIVersionAndKind(target["apiVersion"], target["kind"]).Group
+	return ID{Group: group, Kind: target["kind"], Namespace: autoscaler.GetNamespace(), Name: target["name"]}
+}

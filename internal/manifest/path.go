@@ -150,3 +150,42 @@ func (s Segment) items(list []any) (found []int) {
 	}
 	return found
 }
+
+// CopyFrom returns content with the value that source has at the path, and the
+// maps that lead to it. It does not bring back a list item that content lacks,
+// unless the path is that of the item. Like Without, it copies what it changes.
+func (p Path) CopyFrom(content, source map[string]any) map[string]any {
+	if _, ok := p.Get(source); !ok || len(p) == 0 {
+		return content
+	}
+	grafted, _ := graft(content, source, p)
+	return grafted.(map[string]any)
+}
+
+func graft(into, from any, p Path) (_ any, changed bool) {
+	if len(p) == 0 {
+		return from, true
+	}
+	source, _, _ := p[0].step(from)
+	if _, ok := from.([]any); ok {
+		list, _ := into.([]any)
+		at := p[0].items(list)
+		if len(at) == 0 && len(p) == 1 {
+			return append(slices.Clone(list), source), true
+		} else if len(at) != 1 {
+			return into, false
+		}
+		list = slices.Clone(list)
+		list[at[0]], changed = graft(list[at[0]], source, p[1:])
+		return list, changed
+	}
+	fields, _ := into.(map[string]any)
+	member, changed := graft(fields[string(p[0])], source, p[1:])
+	if !changed {
+		return into, false
+	}
+	copied := map[string]any{}
+	maps.Copy(copied, fields)
+	copied[string(p[0])] = member
+	return copied, true
+}

@@ -1,11 +1,15 @@
-// Package record says which objects belong to a federation on one cluster.
+// Package record keeps, in a ConfigMap, the list of a federation's objects on
+// one cluster, and the lock that keeps its runs apart.
 package record
 
 import (
 	"crypto/sha256"
 	"fmt"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 )
 
 const (
@@ -14,6 +18,13 @@ const (
 
 	managerPrefix = UnnamedManager + "/"
 	labelPrefix   = "federation.kubectl-fed.dev/"
+)
+
+// The values of a federation's label. They repeat Entry.Borrowed, so that it
+// survives the loss of the record.
+const (
+	Owned    = "owned"
+	Borrowed = "borrowed"
 )
 
 // Holder identifies a federation on one cluster. An empty Name is no
@@ -39,6 +50,14 @@ func (h Holder) Label() string {
 	}
 	return labelPrefix + h.key()
 }
+
+// RecordID returns the ConfigMap that holds the federation's record.
+func (h Holder) RecordID() manifest.ID {
+	return manifest.ID{Kind: manifest.ConfigMap.Kind, Namespace: h.Namespace, Name: "kubectl-fed." + h.Name}
+}
+
+// FederationOf returns NAME.NAMESPACE if a field manager is a federation's.
+func FederationOf(manager string) (string, bool) { return strings.CutPrefix(manager, managerPrefix) }
 
 // key is unambiguous because a namespace has no dots.
 func (h Holder) key() string {

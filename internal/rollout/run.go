@@ -1,9 +1,12 @@
-// Package rollout runs an apply over many clusters.
+// Package rollout runs an apply or a delete over many clusters, and decides what
+// on one cluster has to wait for another.
 package rollout
 
 import (
 	"context"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/apply"
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
@@ -18,25 +21,118 @@ type Options struct {
 	Concurrency int
 	Wait        bool
 	Timeout     time.Duration
+	Prune       bool
+	// Approved, if not nil, is the dry run that the user confirmed. Nothing else is removed.
+	Approved *report.Fleet
+	// Bystanders are the fleet's clusters that were not chosen. One is read, and
+	// never written, if an object is moving there.
+	Bystanders []live.Target
 }
 
-// Run applies the files to every target. No cluster waits for another.
+// member is one chosen cluster during a run.
+type member struct {
+	live.Target
+	session *apply.Session
+	// health is what the wait saw last, in the order of the objects.
+	health report.Cluster
+}
+
+type run struct {
+	Options
+	members []*member
+}
+
+// Run applies the files to every target. No cluster waits for another, except
+// to prune.
 func Run(ctx context.Context, targets []live.Target, options Options) report.Fleet {
-	fleet := report.Fleet{Clusters: make([]report.Cluster, len(targets))}
-	cluster.Each(targets, options.Concurrency, func(i int, target live.Target) {
-		plan := apply.NewPlan(ctx, target, options.Options)
-		plan.Apply(ctx)
-		result := plan.Report()
-		if options.Wait && !result.Failed() {
-			seen := (&status.Waiter{Target: target, JustApplied: true}).Wait(ctx, time.Now().Add(options.Timeout))
-			result.Error = seen.Error
-			for n, object := range seen.Objects {
-				object.Action, object.Status = result.Objects[n].Action, nil
-				result.Objects[n] = object
+	r := &run{Options: options}
+	for _, target := range targets {
+		r.members = append(r.members, &member{Target: target})
+	}
+	r.each(r.members, func(m *member) { r.apply(ctx, m) })
+	r.prune(ctx)
+	r.forgetVacant(ctx)
+	return r.report()
+}
+
+func (r *run) each(members []*member, work func(*member)) {
+	cluster.Each(members, r.Concurrency, func(_ int, m *member) { work(m) })
+}
+
+func (r *run) apply(ctx context.Context, m *member) {
+	m.session = apply.Open(ctx, m.Target, r.Options.Options)
+	m.session.Apply(ctx)
+	if r.Wait && !m.session.Failed() {
+		m.session.Checkpoint(ctx)
+		m.health = (&status.Waiter{Target: m.Target}).Wait(ctx, time.Now().Add(r.Timeout))
+	}
+	if r.Prune && len(m.session.Stale()) > 0 {
+		m.session.Checkpoint(ctx)
+		m.Progress("waiting for the other clusters before pruning", 0, 0)
+		return
+	}
+	m.session.Hold("it is no longer in the files; --prune removes it")
+	m.close(ctx)
+}
+
+func (m *member) close(ctx context.Context) {
+	m.session.Close(ctx)
+	m.Finish()
+}
+
+// forgetVacant keeps a cluster that was emptied from being missed when it leaves the files.
+func (r *run) forgetVacant(ctx context.Context) {
+	vacant := sets.New[string]()
+	for _, m := range r.members {
+		if m.session.Vacant() {
+			vacant.Insert(m.Name)
+		}
+	}
+	if len(vacant) > 0 && r.Fleet != nil {
+		r.each(r.members, func(m *member) {
+			m.session.ForgetVacant(ctx, vacant)
+			m.Client.Disconnect()
+		})
+	}
+}
+
+func (r *run) report() report.Fleet {
+	fleet := report.Fleet{Clusters: make([]report.Cluster, len(r.members))}
+	for i, m := range r.members {
+		fleet.Clusters[i] = m.report()
+	}
+	return fleet
+}
+
+func (m *member) report() report.Cluster {
+	result := m.session.Report()
+	if result.Error == "" {
+		result.Error = m.health.Error
+	}
+	for i, seen := range m.health.Objects {
+		object := &result.Objects[i]
+		object.State, object.Ready, object.Desired = seen.State, seen.Ready, seen.Desired
+		if seen.State != report.StateReady {
+			object.Message = seen.Message
+		}
+	}
+	return result
+}
+
+// Preflight dry-runs every change on every cluster. If one fails, it returns
+// the result to show instead of a run.
+func Preflight(ctx context.Context, targets []live.Target, options Options) (_ report.Fleet, passed bool) {
+	options.DryRun, options.Wait = apply.DryRunServer, false
+	result := Run(ctx, targets, options)
+	if result.All(func(c report.Cluster) bool { return !c.Failed() }) {
+		return result, true
+	}
+	for _, c := range result.Clusters {
+		for i := range c.Objects {
+			if object := &c.Objects[i]; object.Action.Changes() {
+				object.Action, object.Message = report.Skipped, "the preflight failed, so nothing was written to any cluster"
 			}
 		}
-		fleet.Clusters[i] = result
-		target.Finish()
-	})
-	return fleet
+	}
+	return result, false
 }

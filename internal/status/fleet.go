@@ -19,7 +19,7 @@ func Fleet(ctx context.Context, targets []live.Target, concurrency int) report.F
 func WaitFleet(ctx context.Context, targets []live.Target, concurrency int, timeout time.Duration) report.Fleet {
 	deadline := time.Now().Add(timeout)
 	return each(targets, concurrency, func(target live.Target) report.Cluster {
-		return (&Waiter{Target: target}).Wait(ctx, deadline)
+		return waitHealthy(ctx, target, deadline)
 	})
 }
 
@@ -47,7 +47,7 @@ func Watch(ctx context.Context, targets []live.Target, concurrency int, show fun
 	latest := make([]report.Cluster, len(targets))
 	slots := make(chan struct{}, concurrency)
 	for i, target := range targets {
-		latest[i] = unread(target)
+		latest[i] = unread(target, "no answer yet")
 		readers.Go(func() {
 			defer func() { target.Client.Disconnect() }()
 			for ctx.Err() == nil {
@@ -74,14 +74,4 @@ func Watch(ctx context.Context, targets []live.Target, concurrency int, show fun
 		}
 	}
 	return nil
-}
-
-func unread(target live.Target) report.Cluster {
-	result := report.Cluster{Name: target.Name, Error: "no answer yet"}
-	for _, object := range target.Objects {
-		unknown := report.For(object)
-		unknown.State = report.StateUnknown
-		result.Objects = append(result.Objects, unknown)
-	}
-	return result
 }

@@ -1,20 +1,67 @@
-// Package status reports the health of a federation on its clusters, from reads alone.
+// Package status reports the health and sync of a federation on its clusters, from reads alone.
 package status
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
+	"github.com/kubectl-fed/kubectl-fed/internal/drift"
 	"github.com/kubectl-fed/kubectl-fed/internal/health"
 	"github.com/kubectl-fed/kubectl-fed/internal/live"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
 
-// Read returns the state of every object on one cluster, in the target's order.
+// Read returns the state of every object on one cluster: the target's in their
+// order, then the stale ones.
 func Read(ctx context.Context, target live.Target) report.Cluster {
-	items := live.Read(ctx, target.Client, target.Objects, live.Options{Label: target.Holder.Label()})
+	survey := target.Survey(ctx, live.SurveyOptions{})
+	if survey.IdentityErr != nil {
+		return unread(target, cmp.Or(context.Cause(ctx), target.Client.Lost(), survey.IdentityErr).Error())
+	}
+	stale := slices.DeleteFunc(survey.Stale, func(item *live.Item) bool { return item.Live == nil && item.Err == nil })
+	items := slices.Concat(survey.Items, stale)
+	result := readHealth(ctx, target, items)
+	if result.Error != "" {
+		return result
+	}
+	result.Warnings = survey.Warnings
+	if survey.RecordErr != nil {
+		result.Incomplete, result.Warnings = true, append(result.Warnings, survey.RecordErr.Error())
+	}
+	if survey.Store.Record() == nil {
+		return result
+	}
+	for i, item := range items {
+		object := &result.Objects[i]
+		var message string
+		switch compared, err := drift.New(item, target.Holder, survey); {
+		case i >= len(survey.Items):
+			object.Sync, message = report.SyncStale, "it is no longer in the files; 'kubectl fed apply --prune' removes it"
+		case item.Err != nil:
+		case err != nil:
+			object.Sync, message = report.Outdated, err.Error()
+		case compared.Finished():
+			markFinished(object)
+			object.Sync = report.InSync
+		default:
+			object.Sync, message = compared.Sync()
+		}
+		if object.State == report.StateReady && message != "" {
+			object.Message = ""
+		}
+		object.Message = strings.TrimSpace(object.Message + "\n" + message)
+	}
+	return result
+}
+
+func markFinished(object *report.Object) {
+	object.State, object.Message, object.Ready, object.Desired = report.StateReady, drift.FinishedMessage, nil, nil
+}
+
+func readHealth(ctx context.Context, target live.Target, items []*live.Item) report.Cluster {
 	healths := make([]health.Health, len(items))
 	for i, item := range items {
 		healths[i] = healthOf(item)
@@ -31,7 +78,7 @@ func Read(ctx context.Context, target live.Target) report.Cluster {
 		}
 		result.Objects[i] = object
 	}
-	if err := errors.Join(context.Cause(ctx), target.Client.Lost()); err != nil && !result.Read() {
+	if err := cmp.Or(context.Cause(ctx), target.Client.Lost()); err != nil {
 		result.Error = err.Error()
 	}
 	return result
@@ -46,10 +93,21 @@ func healthOf(item *live.Item) health.Health {
 	}
 	missing := health.Health{State: report.StateMissing}
 	if !item.Served() {
-		missing.Message = fmt.Sprint(cluster.NotServed(item.Wanted.GroupVersionKind()))
+		missing.Message = cluster.NotServed(item.Wanted.GroupVersionKind()).Error()
 	}
 	if wanted := health.Of(&item.Wanted.Unstructured, false); wanted.Desired != nil {
 		missing.Ready, missing.Desired = new(int64), wanted.Desired
 	}
 	return missing
+}
+
+// unread is the result for a cluster of which nothing is known.
+func unread(target live.Target, why string) report.Cluster {
+	result := report.Cluster{Name: target.Name, Error: why}
+	for _, object := range target.Objects {
+		unknown := report.For(object)
+		unknown.State = report.StateUnknown
+		result.Objects = append(result.Objects, unknown)
+	}
+	return result
 }

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
+	"github.com/kubectl-fed/kubectl-fed/internal/drift"
 	"github.com/kubectl-fed/kubectl-fed/internal/live"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
@@ -17,72 +17,80 @@ import (
 // DefaultTimeout is how long a wait lasts unless the user says otherwise.
 const DefaultTimeout = 5 * time.Minute
 
-// Waiter polls one cluster. Lists, unlike watches, need no extra right, survive
-// a server's restart, and always show the generation that was just applied.
-type Waiter struct {
-	live.Target
-	// JustApplied says that the objects existed a moment ago.
-	JustApplied bool
-
-	result report.Cluster
+// Poll calls read until it reports that it is done, the deadline has passed or
+// the context ends. Lists, unlike watches, need no extra right, survive a
+// server's restart, and always show the generation that was just applied.
+func Poll(ctx context.Context, deadline time.Time, read func() (done bool)) {
+	pause := wait.Backoff{Duration: 100 * time.Millisecond, Factor: 1.5, Jitter: 0.1, Steps: 20, Cap: 2 * time.Second}.DelayFunc()
+	for !read() && time.Now().Before(deadline) {
+		if cluster.Sleep(ctx, min(pause(), time.Until(deadline))) != nil {
+			return
+		}
+	}
 }
 
-// Pacing returns the pauses between polls: short at first, for what is Ready at once.
-func Pacing() wait.DelayFunc {
-	return wait.Backoff{Duration: 100 * time.Millisecond, Factor: 1.5, Jitter: 0.1, Steps: 20, Cap: 2 * time.Second}.DelayFunc()
+// settled reports the progress of a wait, and whether more of it would be pointless.
+func settled(target live.Target, result report.Cluster, good func(report.Object) bool) bool {
+	pending := slices.DeleteFunc(slices.Clone(result.Objects), good)
+	if len(pending) > 0 {
+		target.Progress("waiting for "+pending[0].ID().String(), len(result.Objects)-len(pending), len(result.Objects))
+	}
+	return len(pending) == 0 || result.Any(func(o report.Object) bool { return o.State == report.StateFailed })
+}
+
+// waitHealthy waits until every object is Ready and in sync, and returns the last state seen.
+func waitHealthy(ctx context.Context, target live.Target, deadline time.Time) (result report.Cluster) {
+	Poll(ctx, deadline, func() bool {
+		if seen := Read(ctx, target); ctx.Err() == nil || result.Name == "" {
+			result = seen
+		}
+		return settled(target, result, func(o report.Object) bool {
+			return o.State == report.StateReady && (o.Sync == "" || o.Sync == report.InSync)
+		})
+	})
+	return result
+}
+
+// Waiter follows the health of objects that were just applied.
+type Waiter struct {
+	live.Target
+	result report.Cluster
 }
 
 // Wait polls until every object is Ready, one has failed for good, the cluster
 // is lost or the deadline has passed. It returns the last state that it saw.
 func (w *Waiter) Wait(ctx context.Context, deadline time.Time) report.Cluster {
-	for pause := Pacing(); !w.Poll(ctx) && time.Now().Before(deadline); {
-		if cluster.Sleep(ctx, min(pause(), time.Until(deadline))) != nil {
-			break
-		}
-	}
-	return w.Result()
+	Poll(ctx, deadline, func() bool {
+		return settled(w.Target, w.Read(ctx), func(o report.Object) bool { return o.State == report.StateReady })
+	})
+	return w.result
 }
 
-// Result returns the last state seen.
-func (w *Waiter) Result() report.Cluster { return w.result }
-
-// Poll reads once, and reports whether more waiting would be pointless. After the
-// first read it leaves out what is Ready and has no replicas that could fail again.
-func (w *Waiter) Poll(ctx context.Context) (over bool) {
+// Read reads once. After the first time it leaves out what is Ready and has no
+// replicas that could fail again.
+func (w *Waiter) Read(ctx context.Context) report.Cluster {
 	first := w.result.Objects == nil
 	if first {
 		w.result = report.Cluster{Name: w.Name, Objects: make([]report.Object, len(w.Objects))}
 	}
 	var indexes []int
-	part := w.Target
-	part.Objects = nil
+	var objects []*manifest.Object
 	for i, object := range w.result.Objects {
 		if object.State != report.StateReady || object.Desired != nil {
-			indexes, part.Objects = append(indexes, i), append(part.Objects, w.Objects[i])
+			indexes, objects = append(indexes, i), append(objects, w.Objects[i])
 		}
 	}
-	seen := Read(ctx, part)
+	seen := readHealth(ctx, w.Target, live.Read(ctx, w.Client, objects, live.Options{Label: w.Holder.Label()}))
 	if ctx.Err() != nil && !first {
-		return true
+		return w.result
 	}
 	w.result.Error = seen.Error
 	for n, object := range seen.Objects {
-		if w.JustApplied && object.State == report.StateMissing && RemovesItself(part.Objects[n]) {
-			object.State, object.Message, object.Ready, object.Desired = report.StateReady, removedMessage, nil, nil
+		if object.State == report.StateMissing && drift.RemovesItself(objects[n]) {
+			markFinished(&object)
 		}
+		object.Status = nil
 		w.result.Objects[indexes[n]] = object
 	}
-	pending := slices.DeleteFunc(slices.Clone(w.result.Objects), func(o report.Object) bool { return o.State == report.StateReady })
-	if len(pending) > 0 {
-		w.Progress("waiting for "+pending[0].ID().String(), len(w.Objects)-len(pending), len(w.Objects))
-	}
-	return len(pending) == 0 || w.result.Any(func(o report.Object) bool { return o.State == report.StateFailed })
-}
-
-const removedMessage = "finished, and removed itself"
-
-// RemovesItself reports whether an object is a Job that is deleted once it has finished.
-func RemovesItself(object *manifest.Object) bool {
-	ttl, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "ttlSecondsAfterFinished")
-	return object.ID().GroupKind() == manifest.Job && ttl != nil
+	return w.result
 }

@@ -1,0 +1,46 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+)
+
+// OpenForDeletion reads a cluster on which everything is stale: all that the
+// record lists or, for a federation without a name, all that the files render.
+func OpenForDeletion(ctx context.Context, target live.Target, options Options) *Session {
+	rendered := target.Objects
+	target.Objects = nil
+	s := Open(ctx, target, options)
+	if s.err != nil || s.store.Record() != nil {
+		return s
+	}
+	survey := &live.Survey{Stale: live.Read(ctx, target.Client, rendered, live.Options{})}
+	if s.err = s.interruption(ctx); target.Holder.Name == "" {
+		s.planStale(survey)
+		return s
+	}
+	if i := slices.IndexFunc(survey.Stale, func(item *live.Item) bool {
+		return item.Live != nil && item.Live.GetLabels()[target.Holder.Label()] != ""
+	}); i >= 0 {
+		s.warnings = append(s.warnings, fmt.Sprintf("there is no record, so nothing is deleted, though %s has the federation's label\n"+
+			"apply once to record the objects again, then delete", survey.Stale[i].Wanted.ID()))
+	}
+	return s
+}
+
+// KeptIn returns the objects that the files mark keep.
+func KeptIn(objects []*manifest.Object) sets.Set[manifest.ID] {
+	kept := sets.New[manifest.ID]()
+	for _, object := range objects {
+		if manifest.Kept(&object.Unstructured) {
+			kept.Insert(object.ID())
+		}
+	}
+	return kept
+}

@@ -1,0 +1,159 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/record"
+	"github.com/kubectl-fed/kubectl-fed/internal/report"
+)
+
+// lockPatience is how long a run waits for another.
+const lockPatience = 10 * time.Second
+
+// Fleet is what every record says of the other clusters, so that one that
+// leaves the files does not go unnoticed.
+type Fleet struct {
+	// Declared are the clusters in the files, and Occupied those that get objects.
+	Declared, Occupied sets.Set[string]
+	// Forget are departed clusters that the user no longer wants to hear of.
+	Forget sets.Set[string]
+}
+
+func (s *Session) openLedger() {
+	s.ledger = s.store.Record().Clone()
+	if fleet := s.options.Fleet; fleet != nil {
+		known := sets.New(s.ledger.Fleet...).Difference(fleet.Forget)
+		if !fleet.Declared.Has(s.ledger.Cluster) {
+			known.Delete(s.ledger.Cluster)
+		}
+		s.ledger.Fleet = sets.List(known.Union(fleet.Occupied))
+	}
+	s.ledger.Cluster = s.target.Name
+}
+
+func (s *Session) departures() (warnings []string) {
+	if s.options.Fleet == nil || s.err != nil {
+		return nil
+	}
+	for _, name := range s.ledger.Fleet {
+		if !s.options.Fleet.Declared.Has(name) {
+			warnings = append(warnings, fmt.Sprintf("cluster %[1]q has left the files, and objects may still run there\n"+
+				"to clean it up, put its Cluster back for 'kubectl fed delete --clusters %[1]s'\n"+
+				"after that, or to leave it as it is, apply with --forget %[1]s", name))
+		}
+	}
+	return warnings
+}
+
+// Vacant reports whether the federation has nothing on the cluster, and no record.
+func (s *Session) Vacant() bool {
+	return !s.Failed() && s.real() && s.store != nil && s.store.Record() == nil
+}
+
+// ForgetVacant takes clusters that are known to run nothing out of a closed session's record.
+func (s *Session) ForgetVacant(ctx context.Context, vacant sets.Set[string]) {
+	if s.Failed() || s.store.Record() == nil || !slices.ContainsFunc(s.ledger.Fleet, vacant.Has) {
+		return
+	}
+	s.ledger.Fleet = slices.DeleteFunc(s.ledger.Fleet, vacant.Has)
+	// If another run has been here since, it does this itself.
+	if err := s.store.Close(ctx, s.ledger.Clone()); err != nil && !errors.Is(err, record.ErrChanged) {
+		s.warnings = append(s.warnings, fmt.Sprintf("cannot update the record, %s: %v", s.store, err))
+	}
+}
+
+// settle brings the ledger up to date with the steps. The entry of an object
+// that is about to be written, or may have been, has no UID and no hashes.
+func (s *Session) settle(intended bool) {
+	for _, st := range s.steps {
+		switch {
+		case st.settled != nil:
+			s.ledger.Entries[st.ID()] = *st.settled
+		case st.uncertain || intended && st.action == "":
+			s.ledger.Entries[st.ID()] = record.Entry{Version: st.Wanted.GroupVersionKind().Version, Borrowed: st.borrowed}
+		case st.Entry != nil:
+			s.ledger.Entries[st.ID()] = *st.Entry
+		default:
+			delete(s.ledger.Entries, st.ID())
+		}
+	}
+}
+
+// begin takes the lock and records what is about to be written, unless there
+// is nothing to do. If another run got in first, it plans again.
+func (s *Session) begin(ctx context.Context, busy func() bool) {
+	for s.err == nil && s.real() && s.store != nil {
+		s.settle(true)
+		recorded := s.store.Record()
+		if !busy() && (s.ledger.Equivalent(recorded) || recorded == nil && len(s.ledger.Entries) == 0) {
+			return
+		}
+		err := s.lock(ctx)
+		if !errors.Is(err, record.ErrChanged) || s.store.Held() || time.Now().After(s.patience) {
+			s.err = err
+			return
+		}
+		s.survey(ctx)
+	}
+}
+
+func (s *Session) lock(ctx context.Context) error {
+	if err := record.Fits(s.ledger); err != nil {
+		return fmt.Errorf("the record, %s, %w", s.store, err)
+	}
+	// The record needs its own Namespace, so that alone is written before it.
+	home := manifest.ID{Kind: manifest.Namespace.Kind, Name: s.target.Holder.Namespace}
+	if i := slices.IndexFunc(s.steps, func(st *step) bool { return st.ID() == home }); i >= 0 && s.store.Record() == nil {
+		if st := s.steps[i]; st.Live == nil && st.action == "" {
+			if s.write(ctx, st, groundwork{}); st.action == report.Failed {
+				return fmt.Errorf("the record needs namespace %q, which could not be created", home.Name)
+			}
+			s.settle(true)
+		}
+	}
+	err := s.store.Save(ctx, s.ledger.Clone(), s.options.Runner)
+	if missingNamespace(err) != "" && s.options.CreateNamespace {
+		if err = s.createNamespace(ctx, home.Name); err == nil {
+			err = s.store.Save(ctx, s.ledger.Clone(), s.options.Runner)
+		}
+	}
+	switch {
+	case err == nil || s.interruption(ctx) != nil:
+		return s.interruption(ctx)
+	case missingNamespace(err) != "":
+		return errors.New(noNamespace(home.Name))
+	}
+	return fmt.Errorf("cannot write the record, %s: %w", s.store, err)
+}
+
+// Checkpoint stores the record and keeps the lock, before a long wait.
+func (s *Session) Checkpoint(ctx context.Context) {
+	if s.err == nil && s.store.Held() && !s.ledger.Equivalent(s.store.Record()) {
+		s.err = s.lock(ctx)
+	}
+}
+
+// awaitRival waits a little for another run to give up the lock.
+func (s *Session) awaitRival(ctx context.Context, store *record.Store) (err error) {
+	for store.Rival() != "" {
+		s.target.Progress("waiting for "+store.Rival(), 0, 0)
+		if time.Now().After(s.patience) {
+			return fmt.Errorf("another run holds the lock: %s\nrun again when it is done; the lock of a run that was killed lapses within 30s", store.Rival())
+		}
+		if err := cluster.Sleep(ctx, 250*time.Millisecond); err != nil {
+			return err
+		}
+		if store, err = record.Read(ctx, s.target.Client, s.target.Holder); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,90 @@
+package commands
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+	"k8s.io/kubectl/pkg/util/templates"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/apply"
+	"github.com/kubectl-fed/kubectl-fed/internal/report"
+	"github.com/kubectl-fed/kubectl-fed/internal/rollout"
+	"github.com/kubectl-fed/kubectl-fed/internal/status"
+)
+
+type deleteFlags struct {
+	fleet          *fleetFlags
+	output, dryRun *choice
+	options        rollout.Options
+	removal        apply.Removal
+	yes            bool
+}
+
+func (a *app) deleteCommand() *cobra.Command {
+	var flags deleteFlags
+	command := &cobra.Command{
+		Use:   "delete",
+		Short: "Remove the federation from its clusters",
+		Long: templates.LongDesc(`
+			Remove the federation from its clusters, and wait until its objects are gone.
+
+			It deletes what each cluster's record lists; without a Federation or --name, what the
+			files render. Objects that are marked keep, or were there before, keep running.`),
+		Example: templates.Examples(`
+			# Take the app off one cluster
+			kubectl fed delete --clusters eu
+
+			# Remove everything, Namespaces and volumes included, without a question
+			kubectl fed delete --allow-data-loss --yes
+
+			# Stop managing the app, and leave it running
+			kubectl fed delete --orphan`),
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return a.delete(command.Context(), flags) },
+	}
+	flags.fleet, flags.output = addFleetFlags(command), addOutputFlag(command)
+	flags.dryRun = addChoice(command, "dry-run", "", "Only show what would be removed.", "none", "client")
+	addDataLossFlag(command, &flags.options)
+	set := command.Flags()
+	set.BoolVarP(&flags.yes, "yes", "y", false, "Do not ask for confirmation.")
+	set.BoolVar(&flags.removal.Orphan, "orphan", false, "Release every object and remove the record; everything keeps running.")
+	set.BoolVar(&flags.removal.Abandon, "abandon", false, "After --timeout, strip the finalizers that hold a deletion.")
+	set.DurationVar(&flags.removal.Timeout, "timeout", status.DefaultTimeout, "How long to wait for each cluster.")
+	command.MarkFlagsMutuallyExclusive("orphan", "abandon")
+	return command
+}
+
+func (a *app) delete(ctx context.Context, flags deleteFlags) error {
+	options := flags.options
+	options.Concurrency, options.Runner = flags.fleet.concurrency, runner(flags.fleet.command)
+	options.DryRun = dryRunOf(flags.dryRun)
+	ask := !flags.yes && options.DryRun == apply.ForReal
+	if err := checkTimeout(flags.removal.Timeout); err != nil {
+		return err
+	}
+	flags.fleet.clustersOnly = flags.fleet.name != ""
+	f, err := a.load(flags.fleet, nil)
+	if err != nil {
+		return err
+	}
+	if ask && a.terminal() == nil {
+		return errors.New("delete needs --yes, since there is no terminal to confirm on")
+	}
+	targets, err := a.connect(f)
+	if err != nil {
+		return err
+	}
+	defer f.progress.Stop()
+	if ask {
+		preview := options
+		preview.DryRun = apply.DryRunClient
+		options.Approved = new(rollout.Delete(ctx, targets, preview, flags.removal))
+		if err := a.confirm(ctx, f, *options.Approved, "Remove these?"); err != nil {
+			return err
+		}
+	}
+	result := rollout.Delete(ctx, targets, options, flags.removal)
+	f.progress.Stop()
+	return a.concludeRun(result, flags.output.value, options.DryRun, result.All(func(c report.Cluster) bool { return !c.Failed() }))
+}

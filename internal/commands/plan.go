@@ -1,0 +1,122 @@
+package commands
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/user"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/apply"
+	"github.com/kubectl-fed/kubectl-fed/internal/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/report"
+	"github.com/kubectl-fed/kubectl-fed/internal/rollout"
+)
+
+// planFlags decide what an apply does, and so what a diff shows.
+type planFlags struct {
+	fleet   *fleetFlags
+	options rollout.Options
+	forget  []string
+}
+
+func addPlanFlags(command *cobra.Command) *planFlags {
+	f := &planFlags{fleet: addFleetFlags(command)}
+	set := command.Flags()
+	set.BoolVar(&f.options.ForceConflicts, "force-conflicts", false, "Take the fields that the files set from other managers.")
+	set.BoolVar(&f.options.CreateNamespace, "create-namespace", false, "Create missing namespaces that the files do not define.")
+	set.BoolVar(&f.options.Prune, "prune", false, "Delete recorded objects that are no longer in the files. (default: the Federation's spec.prune)")
+	set.BoolVar(&f.options.Adopt, "adopt", false, "Take whole objects over from kubectl, Helm or another federation: fields that are not in the files go.")
+	set.BoolVar(&f.options.Recreate, "recreate", false, "Delete and create objects whose immutable fields changed.")
+	addDataLossFlag(command, &f.options)
+	set.StringSliceVar(&f.forget, "forget", nil, "Stop warning of these clusters, which have left the files. Nothing on them is touched.")
+	return f
+}
+
+func addDataLossFlag(command *cobra.Command, options *rollout.Options) {
+	command.Flags().BoolVar(&options.AllowDataLoss, "allow-data-loss", false,
+		"Allow deleting Namespaces, CRDs, PersistentVolumeClaims and PersistentVolumes.")
+}
+
+// plan loads the files, and returns all that a run needs.
+func (a *app) plan(flags *planFlags, args []string) (*fleet, []live.Target, rollout.Options, error) {
+	f, err := a.load(flags.fleet, args)
+	if err != nil {
+		return nil, nil, rollout.Options{}, err
+	}
+	options, err := flags.resolve(f)
+	if err != nil {
+		return nil, nil, options, err
+	}
+	targets, err := a.connect(f)
+	if err == nil {
+		options.Bystanders = f.bystanders()
+	}
+	return f, targets, options, err
+}
+
+func (flags *planFlags) resolve(f *fleet) (rollout.Options, error) {
+	options := flags.options
+	options.Concurrency, options.Runner = flags.fleet.concurrency, runner(flags.fleet.command)
+	if !flags.fleet.command.Flags().Changed("prune") {
+		options.Prune = f.Prune
+	}
+	switch {
+	case options.Prune && f.Name == "":
+		return options, errors.New("--prune needs a record of what was applied\n  add a Federation to the files, or pass --name")
+	case options.Prune && f.Templates == 0:
+		return options, errors.New("the files hold no template, so pruning would remove everything\n  check -f and the sources; 'kubectl fed delete' removes a federation")
+	case len(flags.forget) > 0 && (f.Name == "" || !f.Declared):
+		return options, errors.New("--forget needs a named federation with Cluster documents")
+	}
+	if f.Declared {
+		options.Fleet = &apply.Fleet{Declared: sets.New[string](), Occupied: sets.New[string](), Forget: sets.New(flags.forget...)}
+		for _, c := range f.Clusters {
+			if options.Fleet.Declared.Insert(c.Name); len(c.Objects) > 0 {
+				options.Fleet.Occupied.Insert(c.Name)
+			}
+			if options.Fleet.Forget.Has(c.Name) {
+				return options, fmt.Errorf("%s: cluster %q is still in the files, so it cannot be forgotten", c.Origin, c.Name)
+			}
+		}
+	}
+	return options, nil
+}
+
+// runner describes this run to another that finds its lock.
+func runner(command *cobra.Command) string {
+	name := "someone"
+	if current, err := user.Current(); err == nil {
+		name = current.Username
+	}
+	host, _ := os.Hostname()
+	return fmt.Sprintf("%s by %s@%s, pid %d, since %s", command.CommandPath(), name, host, os.Getpid(), time.Now().UTC().Format(time.RFC3339))
+}
+
+// confirm shows what a dry run would remove, and asks whether to go on.
+func (a *app) confirm(ctx context.Context, f *fleet, preview report.Fleet, question string) error {
+	removes := func(o report.Object) bool { return o.Action == report.Deleted || o.Action == report.Released }
+	if preview.All(func(c report.Cluster) bool { return c.Error != "" || !c.Any(removes) }) {
+		return nil
+	}
+	defer f.progress.Suspend()()
+	a.printer.Removals(preview)
+	answered := make(chan error, 1)
+	go func() {
+		yes, err := a.printer.Confirm(question)
+		if err == nil && !yes {
+			err = errors.New("not confirmed, so nothing was written")
+		}
+		answered <- err
+	}()
+	select {
+	case err := <-answered:
+		return err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}

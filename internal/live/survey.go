@@ -1,0 +1,141 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/record"
+)
+
+// Survey is all that a command needs to know of one cluster.
+type Survey struct {
+	// Items are the target's objects, in their order.
+	Items []*Item
+	// Stale are the recorded objects that the files no longer want here.
+	Stale []*Item
+	// Store is nil if the federation has no name, or if RecordErr is set.
+	Store     *record.Store
+	RecordErr error
+	// IdentityErr is set if this may not be the cluster that the files mean.
+	IdentityErr error
+	// Autoscaled are the workloads that a live autoscaler targets.
+	Autoscaled sets.Set[manifest.ID]
+	Warnings   []string
+}
+
+// SurveyOptions say what to read.
+type SurveyOptions struct {
+	// Brief is as in Options.
+	Brief bool
+	// Store is the record, if the caller holds its lock and so knows it already.
+	Store *record.Store
+	// AnyName accepts a record that was written under another cluster name.
+	AnyName bool
+}
+
+// Survey reads the objects, the record, the autoscalers and the cluster's
+// identity in one round trip. Stale objects, if there are any, take another.
+func (t Target) Survey(ctx context.Context, options SurveyOptions) *Survey {
+	s := &Survey{Store: options.Store}
+	read := Options{Label: t.Holder.Label(), Brief: options.Brief}
+	var reads sync.WaitGroup
+	if t.Holder.Name != "" && s.Store == nil {
+		reads.Go(func() { s.Store, s.RecordErr = record.Read(ctx, t.Client, t.Holder) })
+	}
+	if t.UID != "" && options.Store == nil {
+		reads.Go(func() { s.IdentityErr = t.checkUID(ctx) })
+	}
+	reads.Go(func() { s.Autoscaled, s.Warnings = t.autoscaled(ctx) })
+	s.Items = Read(ctx, t.Client, t.Objects, read)
+	reads.Wait()
+
+	recorded := s.Store.Record()
+	if recorded != nil && recorded.Cluster != t.Name && !options.AnyName && s.IdentityErr == nil {
+		s.IdentityErr = fmt.Errorf("this context leads to the cluster recorded as %q, not %q\n"+
+			"correct the context; or, if the cluster was renamed, apply with --adopt", recorded.Cluster, t.Name)
+	}
+	if recorded != nil && !t.Partial && s.IdentityErr == nil {
+		s.Stale = Read(ctx, t.Client, staleIn(recorded, s.Items), read)
+	}
+	return s
+}
+
+func staleIn(recorded *record.Record, items []*Item) []*manifest.Object {
+	stale := maps.Clone(recorded.Entries)
+	for _, item := range items {
+		id := item.Wanted.ID()
+		delete(stale, id)
+		if item.Resource.Plural == "" {
+			// Without discovery it is not known that the kind has namespaces.
+			id.Namespace = ""
+			delete(stale, id)
+		}
+	}
+	var objects []*manifest.Object
+	for _, id := range slices.SortedFunc(maps.Keys(stale), manifest.ID.Compare) {
+		object := &manifest.Object{}
+		object.SetGroupVersionKind(schema.GroupVersionKind{Group: id.Group, Version: stale[id].Version, Kind: id.Kind})
+		object.SetNamespace(id.Namespace)
+		object.SetName(id.Name)
+		objects = append(objects, object)
+	}
+	return objects
+}
+
+// UIDOf returns what identifies a cluster: the UID of its kube-system namespace.
+func UIDOf(ctx context.Context, client *cluster.Client) (string, error) {
+	system, err := client.In(cluster.BuiltIn(manifest.Namespace, "v1"), "").Get(ctx, "kube-system")
+	if system == nil {
+		return "", cmp.Or(err, errors.New("there is no namespace kube-system"))
+	}
+	return string(system.GetUID()), nil
+}
+
+func (t Target) checkUID(ctx context.Context) error {
+	uid, err := UIDOf(ctx, t.Client)
+	if err != nil {
+		return fmt.Errorf("cannot check the Cluster's spec.uid: %w", err)
+	} else if uid != t.UID {
+		return fmt.Errorf("this context leads to another cluster: its uid is %s, but the Cluster's spec.uid is %s\n"+
+			"correct the context; or, if the cluster was rebuilt, spec.uid", uid, t.UID)
+	}
+	return nil
+}
+
+// autoscaled lists the autoscalers of the namespaces that have workloads.
+func (t Target) autoscaled(ctx context.Context) (scaled sets.Set[manifest.ID], warnings []string) {
+	namespaces := sets.New[string]()
+	for _, object := range t.Objects {
+		kind := object.ID().GroupKind()
+		_, counted := manifest.PathOf("spec", "replicas").Get(object.Object)
+		if counted || kind == manifest.Deployment || kind == manifest.StatefulSet || kind == manifest.ReplicaSet {
+			namespaces.Insert(object.GetNamespace())
+		}
+	}
+	var mu sync.Mutex
+	scaled = sets.New[manifest.ID]()
+	cluster.Together(sets.List(namespaces.Delete("")), func(namespace string) {
+		list, err := t.Client.In(cluster.BuiltIn(manifest.Autoscaler, "v2"), namespace).List(ctx, cluster.ListOptions{})
+		mu.Lock()
+		defer mu.Unlock()
+		if err != nil && ctx.Err() == nil && t.Client.Lost() == nil {
+			// Replicas that an autoscaler has changed are still guarded, as a conflict.
+			warnings = append(warnings, fmt.Sprintf("cannot tell which workloads in namespace %s are autoscaled: %v", namespace, err))
+		}
+		for _, autoscaler := range list.Items {
+			scaled.Insert(manifest.ScaleTarget(autoscaler))
+		}
+	})
+	slices.Sort(warnings)
+	return scaled, warnings
+}

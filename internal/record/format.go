@@ -1,0 +1,170 @@
+package record
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+)
+
+const (
+	formatVersion = 1
+	contentKey    = "record.json.gz"
+	// maxStored leaves room for metadata in a ConfigMap's 1 MiB.
+	maxStored = 1_000_000
+	// maxUnpacked is far above what fits in maxStored honestly.
+	maxUnpacked = 32 << 20
+	// settledSize bounds what a UID and two hashes add to an entry, compressed.
+	settledSize = 48
+)
+
+// Errors for a record that cannot be used.
+var (
+	ErrDamaged  = errors.New("is damaged")
+	ErrNewer    = errors.New("was written by a newer kubectl fed")
+	ErrTooLarge = errors.New("would not fit in a ConfigMap")
+)
+
+// Record lists what a federation has on one cluster.
+type Record struct {
+	// Cluster is the name that this cluster had in the files.
+	Cluster string
+	Entries map[manifest.ID]Entry
+	// Fleet names the clusters that may run objects of the federation, sorted.
+	Fleet []string
+}
+
+// Entry is what is known of one object. Anyone with the view role can read it,
+// so nothing in it derives from a Secret's values.
+type Entry struct {
+	// Version is the API version, without its group, that was last applied.
+	Version string `json:"version"`
+	// UID is empty while a write to the object is intended but not confirmed.
+	UID types.UID `json:"uid,omitempty"`
+	// Manifest is a hash of what was applied, and Fields of our fields as they came out.
+	Manifest string `json:"manifest,omitempty"`
+	Fields   string `json:"fields,omitempty"`
+	// Borrowed objects were there before, and are released instead of deleted.
+	Borrowed bool `json:"borrowed,omitempty"`
+}
+
+type storedEntry struct {
+	Group     string `json:"group,omitempty"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+	Entry
+}
+
+type storedRecord struct {
+	Objects []storedEntry `json:"objects"`
+	Fleet   []string      `json:"fleet,omitempty"`
+}
+
+// Clone returns a copy that can be changed. The copy of nil is empty.
+func (r *Record) Clone() *Record {
+	clone := &Record{Entries: map[manifest.ID]Entry{}}
+	if r != nil {
+		clone.Cluster, clone.Fleet = r.Cluster, slices.Clone(r.Fleet)
+		maps.Copy(clone.Entries, r.Entries)
+	}
+	return clone
+}
+
+// Equivalent reports whether two records differ in nothing but their hashes,
+// which only save work and are not worth a write of their own.
+func (r *Record) Equivalent(other *Record) bool {
+	if r == nil || other == nil {
+		return r == other
+	}
+	return r.Cluster == other.Cluster && slices.Equal(r.Fleet, other.Fleet) &&
+		maps.EqualFunc(r.Entries, other.Entries, func(a, b Entry) bool {
+			return a.UID == b.UID && a.Version == b.Version && a.Borrowed == b.Borrowed
+		})
+}
+
+// encode returns the data and binaryData of the ConfigMap. It refuses a record
+// that would outgrow it once its intended objects are confirmed.
+func (r *Record) encode() (map[string]any, error) {
+	stored := storedRecord{Fleet: r.Fleet, Objects: []storedEntry{}}
+	growth := 0
+	for _, id := range slices.SortedFunc(maps.Keys(r.Entries), manifest.ID.Compare) {
+		stored.Objects = append(stored.Objects, storedEntry{id.Group, id.Kind, id.Namespace, id.Name, r.Entries[id]})
+		if r.Entries[id].UID == "" {
+			growth += settledSize
+		}
+	}
+	var packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	if err := errors.Join(json.NewEncoder(packer).Encode(stored), packer.Close()); err != nil {
+		return nil, err
+	}
+	if packed.Len()+growth > maxStored {
+		return nil, fmt.Errorf("%w with %d objects; prune the stale ones, or split the federation", ErrTooLarge, len(r.Entries))
+	}
+	return map[string]any{
+		"data":       map[string]any{"version": strconv.Itoa(formatVersion), "cluster": r.Cluster},
+		"binaryData": map[string]any{contentKey: base64.StdEncoding.EncodeToString(packed.Bytes())},
+	}, nil
+}
+
+func decode(configMap map[string]any) (*Record, error) {
+	text := func(path ...string) string {
+		value, _, _ := unstructured.NestedString(configMap, path...)
+		return value
+	}
+	switch version, err := strconv.Atoi(text("data", "version")); {
+	case err != nil || version < 1:
+		return nil, fmt.Errorf("%w: it has no format version", ErrDamaged)
+	case version > formatVersion:
+		return nil, fmt.Errorf("%w, in format %d", ErrNewer, version)
+	}
+	stored, err := unpack(text("binaryData", contentKey))
+	if err != nil {
+		return nil, fmt.Errorf("%w: %s: %w", ErrDamaged, contentKey, err)
+	}
+	record := &Record{Cluster: text("data", "cluster"), Fleet: stored.Fleet, Entries: make(map[manifest.ID]Entry, len(stored.Objects))}
+	if record.Cluster == "" || stored.Objects == nil {
+		return nil, fmt.Errorf("%w: it lacks the cluster's name or the list of objects", ErrDamaged)
+	}
+	for _, e := range stored.Objects {
+		// These end up in the paths of requests.
+		for _, part := range []string{e.Group, e.Version, e.Kind, e.Namespace, e.Name} {
+			if content.IsPathSegmentName(part) != nil || e.Version == "" || e.Kind == "" || e.Name == "" {
+				return nil, fmt.Errorf("%w: an entry names no object", ErrDamaged)
+			}
+		}
+		record.Entries[manifest.ID{Group: e.Group, Kind: e.Kind, Namespace: e.Namespace, Name: e.Name}] = e.Entry
+	}
+	return record, nil
+}
+
+func unpack(encoded string) (stored storedRecord, _ error) {
+	packed, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil {
+		return stored, err
+	}
+	unpacker, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return stored, err
+	}
+	// Reading to the end checks gzip's checksum; what is cut off is not JSON.
+	text, err := io.ReadAll(io.LimitReader(unpacker, maxUnpacked))
+	if err != nil {
+		return stored, err
+	}
+	err = json.Unmarshal(text, &stored)
+	return stored, err
+}

@@ -1,0 +1,209 @@
+package record
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+)
+
+// Label marks the ConfigMaps that are records. Its value is the federation's name.
+const Label = "kubectl-fed.dev/record"
+
+// ErrChanged means that another run wrote the record after this one read it.
+var ErrChanged = errors.New("another run changed the record")
+
+// Store is the record of one federation on one cluster, with its lock. Every
+// write is conditional on the last read, so taking the lock also proves that no
+// other run has written since.
+type Store struct {
+	client *cluster.Client
+	holder Holder
+
+	mu     sync.Mutex
+	record *Record
+	// stored is the ConfigMap as last seen, or nil if there is none.
+	stored *metav1.Preconditions
+	lock   lock
+	// renewed is when our own lock was last written; zero if we hold none.
+	renewed     time.Time
+	stopRenewal func()
+}
+
+// Read reads a federation's record. A missing one is no error.
+func Read(ctx context.Context, client *cluster.Client, holder Holder) (*Store, error) {
+	s := &Store{client: client, holder: holder}
+	configMap, err := s.configMaps().Get(ctx, holder.RecordID().Name)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the record, %s: %w", s, err)
+	}
+	if configMap == nil {
+		return s, nil
+	}
+	s.see(configMap)
+	switch s.record, err = decode(configMap.Object); {
+	case errors.Is(err, ErrNewer):
+		return nil, fmt.Errorf("the record, %s, %w; upgrade this plugin", s, err)
+	case err != nil:
+		return nil, fmt.Errorf("the record, %s, %w\ndelete that ConfigMap and apply again: that records the objects in the files anew, and removes none", s, err)
+	}
+	return s, nil
+}
+
+// String names the ConfigMap.
+func (s *Store) String() string {
+	return fmt.Sprintf("%s in namespace %s", s.holder.RecordID(), s.holder.Namespace)
+}
+
+// Record returns the record as last read or written, or nil if there is none.
+// It must not be changed.
+func (s *Store) Record() *Record {
+	if s == nil {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.record
+}
+
+func (s *Store) configMaps() cluster.Collection {
+	return s.client.In(cluster.BuiltIn(manifest.ConfigMap, "v1"), s.holder.Namespace)
+}
+
+func (s *Store) see(configMap *unstructured.Unstructured) {
+	s.stored = &metav1.Preconditions{UID: new(configMap.GetUID()), ResourceVersion: new(configMap.GetResourceVersion())}
+	s.lock = lockOf(configMap)
+}
+
+// Fits returns an error if a record is too large to be stored.
+func Fits(record *Record) error {
+	_, err := record.encode()
+	return err
+}
+
+// Save stores a record, and takes the lock for a runner or keeps it.
+func (s *Store) Save(ctx context.Context, record *Record, runner string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	held := s.lock
+	if s.renewed.IsZero() {
+		held = newLock(runner)
+	}
+	if err := s.write(ctx, record, &held); err != nil {
+		return err
+	}
+	if s.stopRenewal == nil {
+		renewing, stop := context.WithCancel(context.WithoutCancel(ctx))
+		s.stopRenewal = stop
+		go s.keepRenewing(renewing)
+	}
+	return nil
+}
+
+// Close stores a record and gives up the lock. A record that lists nothing is removed.
+func (s *Store) Close(ctx context.Context, record *Record) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer s.letGo()
+	if len(record.Entries) > 0 {
+		return s.write(ctx, record, nil)
+	}
+	if s.stored == nil {
+		return nil
+	}
+	err := s.configMaps().Delete(ctx, s.holder.RecordID().Name, *s.stored, false)
+	if apierrors.IsConflict(err) {
+		err = ErrChanged
+	} else if err == nil {
+		s.record, s.stored = nil, nil
+	}
+	return err
+}
+
+// Abandon stops renewing the lock, as when the record's own Namespace is being deleted.
+func (s *Store) Abandon() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.letGo()
+}
+
+func (s *Store) letGo() {
+	if s.stopRenewal != nil {
+		s.stopRenewal()
+	}
+	s.stopRenewal, s.renewed = nil, time.Time{}
+}
+
+// write stores a record, unless that is nil, and a lock, or removes the lock if that is nil.
+func (s *Store) write(ctx context.Context, record *Record, held *lock) error {
+	body := map[string]any{}
+	if record != nil {
+		var err error
+		if body, err = record.encode(); err != nil {
+			return fmt.Errorf("the record, %s, %w", s, err)
+		}
+	}
+	started := time.Now().Round(0)
+	configMap, err := s.send(ctx, body, held)
+	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+		configMap, err = s.resolve(ctx, body, held)
+	}
+	if err != nil {
+		return err
+	}
+	s.see(configMap)
+	if record != nil {
+		s.record = record
+	}
+	if held != nil {
+		s.renewed = started
+	}
+	return nil
+}
+
+// resolve looks into a conflict. It is no other run's doing if our lock is still
+// in place, or if an attempt of this very write landed and its answer was lost.
+func (s *Store) resolve(ctx context.Context, body map[string]any, held *lock) (*unstructured.Unstructured, error) {
+	current, err := s.configMaps().Get(ctx, s.holder.RecordID().Name)
+	switch {
+	case err != nil:
+		return nil, err
+	case current == nil:
+		return nil, ErrChanged
+	case held != nil && lockOf(current).ID == held.ID, !s.renewed.IsZero() && lockOf(current).ID == s.lock.ID:
+		s.see(current)
+		return s.send(ctx, body, held)
+	case held == nil && reflect.DeepEqual(current.Object["binaryData"], body["binaryData"]):
+		return current, nil
+	}
+	return nil, ErrChanged
+}
+
+func (s *Store) send(ctx context.Context, content map[string]any, held *lock) (*unstructured.Unstructured, error) {
+	name, options := s.holder.RecordID().Name, cluster.WriteOptions{Manager: s.holder.Manager()}
+	metadata := map[string]any{
+		"name": name, "labels": map[string]any{Label: s.holder.Name},
+		"annotations": map[string]any{lockAnnotation: held.at(s.client.Now())},
+	}
+	body := map[string]any{"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}
+	maps.Copy(body, content)
+	if s.stored == nil {
+		return s.configMaps().Create(ctx, body, options)
+	}
+	metadata["resourceVersion"] = *s.stored.ResourceVersion
+	configMap, err := s.configMaps().Patch(ctx, name, body, options)
+	if apierrors.IsNotFound(err) {
+		return nil, ErrChanged
+	}
+	return configMap, err
+}

@@ -1,0 +1,151 @@
+package rollout
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/apply"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
+	"github.com/kubectl-fed/kubectl-fed/internal/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/report"
+	"github.com/kubectl-fed/kubectl-fed/internal/status"
+)
+
+// pruneTimeout is how long a prune waits for finalizers when --wait is not given.
+const pruneTimeout = 10 * time.Second
+
+func (r *run) prune(ctx context.Context) {
+	pruning := slices.DeleteFunc(slices.Clone(r.members), func(m *member) bool { return len(m.session.Stale()) == 0 })
+	if len(pruning) == 0 {
+		return
+	}
+	moves := r.moves(ctx, pruning)
+	r.each(pruning, func(m *member) {
+		removal := apply.Removal{Holds: moves.holds(m), Timeout: pruneTimeout}
+		if r.Wait {
+			removal.Timeout, removal.Insist = r.Timeout, true
+		}
+		holdUnapproved(m, r.Approved, removal.Holds)
+		if r.Wait && !m.session.Failed() && !m.health.Ready() {
+			m.session.Hold("not pruned, because this cluster is not Ready")
+		}
+		m.session.Prune(ctx, removal)
+		m.close(ctx)
+	})
+}
+
+func holdUnapproved(m *member, approved *report.Fleet, holds map[manifest.ID]string) {
+	if approved == nil {
+		return
+	}
+	listed := sets.New[manifest.ID]()
+	at := slices.IndexFunc(approved.Clusters, func(c report.Cluster) bool { return c.Name == m.Name })
+	for _, object := range approved.Clusters[at].Objects {
+		if object.Action == report.Deleted || object.Action == report.Released {
+			listed.Insert(object.ID())
+		} else if object.Action == report.Stale && holds[object.ID()] == "" {
+			holds[object.ID()] = object.Message
+		}
+	}
+	for _, object := range m.session.Stale() {
+		if id := object.ID(); !listed.Has(id) && holds[id] == "" {
+			holds[id] = "it was not in the list that you confirmed"
+		}
+	}
+}
+
+// moves says, for each object that leaves one cluster and is wanted on others,
+// which of those does not have it yet, or "" if all do.
+type moves map[manifest.ID]string
+
+// keysOf returns the names under which other clusters may want an object: its
+// own, and one that stands for any cluster's default namespace.
+func keysOf(id manifest.ID, target live.Target) []manifest.ID {
+	if id.Namespace == target.Holder.Namespace {
+		return []manifest.ID{id, {Group: id.Group, Kind: id.Kind, Name: id.Name}}
+	}
+	return []manifest.ID{id}
+}
+
+func (r *run) moves(ctx context.Context, pruning []*member) moves {
+	leaving := sets.New[manifest.ID]()
+	for _, m := range pruning {
+		for _, object := range m.session.Stale() {
+			leaving.Insert(keysOf(object.ID(), m.Target)...)
+		}
+	}
+	result := moves{}
+	note := func(target live.Target, id manifest.ID, lack string) {
+		for _, key := range keysOf(id, target) {
+			if leaving.Has(key) && result[key] == "" {
+				result[key] = lack
+			}
+		}
+	}
+	for _, m := range r.members {
+		for _, object := range m.report().Objects[:len(m.Objects)] {
+			note(m.Target, object.ID(), r.lack(m.Name, object, object.Action != report.Failed && object.Action != report.Skipped))
+		}
+	}
+	for i, seen := range r.readBystanders(ctx, leaving) {
+		for _, object := range seen.Objects {
+			present := object.State == report.StateReady || object.State == report.StateProgressing || object.State == report.StateFailed
+			note(r.Bystanders[i], object.ID(), r.lack(seen.Name, object, present && object.Sync == report.InSync))
+		}
+	}
+	return result
+}
+
+func (r *run) lack(cluster string, object report.Object, applied bool) string {
+	switch {
+	case !applied:
+		return fmt.Sprintf("it stays until it has been applied to %s", cluster)
+	case r.Wait && object.State != report.StateReady:
+		return fmt.Sprintf("it stays until it is Ready on %s", cluster)
+	}
+	return ""
+}
+
+func (r *run) readBystanders(ctx context.Context, leaving sets.Set[manifest.ID]) []report.Cluster {
+	seen := make([]report.Cluster, len(r.Bystanders))
+	cluster.Each(r.Bystanders, r.Concurrency, func(i int, target live.Target) {
+		target.Partial, target.OnProgress = true, nil
+		target.Objects = slices.DeleteFunc(slices.Clone(target.Objects), func(object *manifest.Object) bool {
+			return !leaving.HasAny(keysOf(object.ID(), target)...)
+		})
+		if len(target.Objects) > 0 {
+			seen[i] = status.Read(ctx, target)
+			target.Finish()
+		}
+	})
+	return seen
+}
+
+// holds returns the stale objects that must stay on a cluster. While one waits
+// for its move, so does everything else there: it may need any of it to keep running.
+func (moves moves) holds(m *member) map[manifest.ID]string {
+	holds := map[manifest.ID]string{}
+	var waiting manifest.ID
+	stale := m.session.Stale()
+	for _, object := range stale {
+		for _, key := range keysOf(object.ID(), m.Target) {
+			if lack := moves[key]; lack != "" {
+				holds[object.ID()] = lack
+				if manifest.PodSpecPath(object.Object) != nil || !manifest.BuiltIn(key.GroupKind()) {
+					waiting = object.ID()
+				}
+			}
+		}
+	}
+	for _, object := range stale {
+		if id := object.ID(); waiting.Name != "" && holds[id] == "" {
+			holds[id] = fmt.Sprintf("it stays until %s has moved, which may need it", waiting)
+		}
+	}
+	return holds
+}
