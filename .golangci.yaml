@@ -59,6 +59,7 @@ linters:
             - {pkg: github.com/kubectl-fed/kubectl-fed/internal/testfleet, desc: the rig is not linked into the plugin}
         pure:
           files:
+            - "**/internal/diff/**"
             - "**/internal/fields/**"
             - "**/internal/health/**"
             - "**/internal/kubefed/**"
@@ -84,7 +85,9 @@ linters:
           files:
             - "**/internal/apply/**"
             - "**/internal/cluster/**"
+            - "**/internal/drift/**"
             - "**/internal/live/**"
+            - "**/internal/owners/**"
             - "**/internal/record/**"
             - "**/internal/rollout/**"
             - "**/internal/status/**"

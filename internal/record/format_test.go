@@ -1,0 +1,83 @@
+package record
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+)
+
+func configMapOf(version, packed string) map[string]any {
+	return map[string]any{"data": map[string]any{"version": version, "cluster": "eu"}, "binaryData": map[string]any{contentKey: packed}}
+}
+
+// version1 is a record as format 1 stores it. Every later release must read it.
+const version1 = "H4sIAAAAAAAAA12OOw6DQAxE+xzDNU1a6tS5AKJYYEg2YT9a74IQ4u4ZFJQinZ898ptNQvdCn1XqZpO39YPUcjcOGk0PqcRz5kqfIZJmJLXBczFficUe8XKMzng7QjPZEUeLaeBTGQldSCksYDangr3a5JFCibyaGJWB03tDnMLq4PMp/pb42c8uC7r/KntL5QRQ3wjKUU2l3S8fhgmTyN8AAAA="
+
+func TestDecodeVersion1(t *testing.T) {
+	got, err := decode(configMapOf("1", version1))
+	want := &Record{Cluster: "eu", Fleet: []string{"eu", "us"}, Entries: map[manifest.ID]Entry{
+		{Kind: "Namespace", Name: "shop"}:                                   {Version: "v1", UID: "u1", Manifest: "m", Fields: "f", Borrowed: true},
+		{Group: "apps", Kind: "Deployment", Namespace: "shop", Name: "web"}: {Version: "v1"},
+	}}
+	if err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v; want %+v", got, err, want)
+	}
+}
+
+func TestDecodeRefuses(t *testing.T) {
+	outside, err := (&Record{Cluster: "eu", Entries: map[manifest.ID]Entry{{Kind: "Secret", Name: "../x"}: {Version: "v1"}}}).encode()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, c := range map[string]struct {
+		configMap map[string]any
+		want      error
+	}{
+		"a newer version":       {configMapOf("2", "anything"), ErrNewer},
+		"no version":            {configMapOf("", version1), ErrDamaged},
+		"no content":            {configMapOf("1", ""), ErrDamaged},
+		"a cut-off checksum":    {configMapOf("1", version1[:len(version1)-8]), ErrDamaged},
+		"a name that is a path": {outside, ErrDamaged},
+	} {
+		if _, err := decode(c.configMap); !errors.Is(err, c.want) {
+			t.Errorf("%s: got %v, want %v", name, err, c.want)
+		}
+	}
+}
+
+func TestWhatFitsAsIntentFitsOnceConfirmed(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	hex := func(digits int) string { return fmt.Sprintf("%016x", random.Uint64())[:digits] }
+	intent, confirmed := &Record{Cluster: "eu", Entries: map[manifest.ID]Entry{}}, &Record{Cluster: "eu", Entries: map[manifest.ID]Entry{}}
+	for i := range 15_000 {
+		id := manifest.ID{Group: "apps", Kind: "Deployment", Namespace: "shop", Name: fmt.Sprintf("tenant-%d-%s", i, hex(8))}
+		intent.Entries[id] = Entry{Version: "v1"}
+		uid := strings.Join([]string{hex(8), hex(4), hex(4), hex(4), hex(12)}, "-")
+		confirmed.Entries[id] = Entry{Version: "v1", UID: types.UID(uid), Manifest: hex(16), Fields: hex(16)}
+	}
+	if err := errors.Join(Fits(intent), Fits(confirmed)); err != nil {
+		t.Fatal(err)
+	}
+	for i := range 10_000 {
+		intent.Entries[manifest.ID{Kind: "ConfigMap", Name: fmt.Sprint(i)}] = Entry{Version: "v1"}
+	}
+	if err := Fits(intent); !errors.Is(err, ErrTooLarge) {
+		t.Errorf("25,000 objects: got %v, want %v", err, ErrTooLarge)
+	}
+}
+
+func TestLongNamesMakeValidAndDistinctLabels(t *testing.T) {
+	long := strings.Repeat("a", 62)
+	one, other := Holder{long + "1", long + "1"}, Holder{long + "1", long + "2"}
+	if problems := validation.IsQualifiedName(one.Label()); problems != nil || one.Label() == other.Label() {
+		t.Errorf("labels %s and %s: %v", one.Label(), other.Label(), problems)
+	}
+}
