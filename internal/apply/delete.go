@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/live"
@@ -25,6 +26,9 @@ func OpenForDeletion(ctx context.Context, target live.Target, options Options) *
 		s.planStale(survey)
 		return s
 	}
+	if s.err == nil && s.resumeHome(ctx) {
+		return s
+	}
 	if i := slices.IndexFunc(survey.Stale, func(item *live.Item) bool {
 		return item.Live != nil && item.Live.GetLabels()[target.Holder.Label()] != ""
 	}); i >= 0 {
@@ -32,6 +36,28 @@ func OpenForDeletion(ctx context.Context, target live.Target, options Options) *
 			"apply once to record the objects again, then delete", survey.Stale[i].Wanted.ID()))
 	}
 	return s
+}
+
+// resumeHome takes up an earlier delete that left the record's own Namespace
+// terminating. The record went with it, and no new one can be made there.
+func (s *Session) resumeHome(ctx context.Context) bool {
+	home := &manifest.Object{}
+	home.SetGroupVersionKind(manifest.Namespace.WithVersion("v1"))
+	home.SetName(s.target.Holder.Namespace)
+	item := live.Read(ctx, s.target.Client, []*manifest.Object{home}, live.Options{})[0]
+	// A user who may not read the Namespace did not delete it.
+	if item.Err != nil && !apierrors.IsForbidden(item.Err) {
+		s.err = fmt.Errorf("cannot read namespace %s: %w", home.GetName(), item.Err)
+	}
+	if item.Live == nil || item.Live.GetDeletionTimestamp() == nil {
+		return false
+	}
+	st := s.newStep(item, &live.Survey{})
+	if !st.Held() || st.wasBorrowed() {
+		return false
+	}
+	s.store, s.stale = nil, []*step{st}
+	return true
 }
 
 // KeptIn returns the objects that the files mark keep.

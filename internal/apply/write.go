@@ -171,9 +171,9 @@ func (st *step) conclude(c change) {
 		st.end(report.Created, "")
 		return
 	}
-	differing := fields.Differing(c.scope.Difference(st.bookkeeping()), c.before.Object, c.after.Object)
+	scope := c.scope.Difference(st.bookkeeping())
 	st.end(report.Configured, "")
-	if len(differing) == 0 {
+	if len(fields.Differing(scope, c.before.Object, c.after.Object)) == 0 && !fields.Reordered(scope, c.before.Object, c.after.Object) {
 		st.action = report.Unchanged
 	}
 	switch label := st.Holder.Label(); {

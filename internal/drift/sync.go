@@ -19,7 +19,28 @@ const maxLines = 8
 // Compare works out what applying the object with a label value would do.
 func (o *Object) Compare(label string) fields.Comparison {
 	body, _ := o.Body(label)
-	return fields.Compare(body, o.Live, o.Managers, o.Holder.Manager())
+	// Whoever edits an ignored field takes it, with any atomic value around it.
+	// That is expected, and no reason to claim it back.
+	lent := fieldpath.NewSet()
+	for _, path := range o.ignore {
+		known := o.Managers.All()
+		located, _, found := fields.Locate(o.Live.Object, path, known)
+		if !found {
+			continue
+		}
+		for field := range fields.Subtree(known, located).All() {
+			if _, sent := fields.Lookup(body, field); sent {
+				lent.Insert(field.Copy())
+			}
+		}
+	}
+	managers := slices.Clone(o.Managers)
+	for i, manager := range managers {
+		if manager.Applies(o.Holder.Manager()) {
+			managers[i].Set = manager.Set.Union(lent)
+		}
+	}
+	return fields.Compare(body, o.Live, managers, o.Holder.Manager())
 }
 
 // Sync says whether an apply would change any of the user's values, and if so

@@ -16,19 +16,29 @@ func corpus(t *testing.T, name string) string {
 	return filepath.Join(root, name)
 }
 
-func TestCorpusAppliesOnTheFirstTry(t *testing.T) {
+func TestCorpusLifeCycle(t *testing.T) {
 	corpus(t, "")
+	needServers(t)
+	t.Parallel()
 	fleet := ownFleet(t, "one")
-	for _, name := range []string{"boutique", "ingress-nginx", "argo-cd", "kube-prometheus"} {
+	for _, name := range []string{"boutique", "podinfo-kustomize", "ingress-nginx", "argo-cd", "metrics-server", "kube-prometheus"} {
 		t.Run(name, func(t *testing.T) {
-			u := userOf(t, fleet)
-			args := []string{"-R", "-f", corpus(t, name), "--contexts", "one", "--name", name}
-			u.json(0, append([]string{"apply"}, args...)...).all("created")
-			for _, o := range u.json(0, append([]string{"apply"}, args...)...).cluster("one").Objects {
-				if o.Kind != "Job" {
-					want(t, o.ID().String(), o.Action, "unchanged")
-				}
+			u, path := userOf(t, fleet), corpus(t, name)
+			if _, err := os.Stat(filepath.Join(path, "kustomization.yaml")); err == nil {
+				built := u.command(u.tool("kustomize"), "build", path).start().wantExit(0).stdout.String()
+				path = filepath.Join(u.dir, "built.yaml")
+				must(t, os.WriteFile(path, []byte(built), 0o600))
 			}
+			args := []string{"-R", "-f", path, "--contexts", "one", "--name", name}
+			u.json(0, append([]string{"apply"}, args...)...).all("created")
+			u.wantEmptyDiff(args...)
+			u.wantNoWrite(func() { u.json(0, append([]string{"apply"}, args...)...).all("unchanged") })
+
+			u.fed(0, append([]string{"delete", "--allow-data-loss", "--yes", "--timeout", "90s"}, args...)...)
+			for _, o := range u.json(0, append([]string{"status"}, args...)...).cluster("one").Objects {
+				want(t, o.ID().String(), o.State, "Missing")
+			}
+			want(t, "the record", u.kubectl("one", "get", "configmap/kubectl-fed."+name, "-n", "default", "--ignore-not-found"), "")
 		})
 	}
 }

@@ -2,6 +2,7 @@ package fields
 
 import (
 	"reflect"
+	"slices"
 
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
@@ -77,6 +78,32 @@ func Differing(set *fieldpath.Set, before, after map[string]any) []fieldpath.Pat
 		}
 	}
 	return paths
+}
+
+// Reordered reports whether the set's items of some list come in another order
+// in the second object. That changes no field, but matters, as in env.
+func Reordered(set *fieldpath.Set, before, after any) bool {
+	was, _ := before.([]any)
+	is, _ := after.([]any)
+	var moves [][2]int
+	for element := range set.Members.All() {
+		if from, to := indexOf(was, element), indexOf(is, element); from >= 0 && to >= 0 {
+			moves = append(moves, [2]int{from, to})
+		}
+	}
+	slices.SortFunc(moves, func(a, b [2]int) int { return a[0] - b[0] })
+	if !slices.IsSortedFunc(moves, func(a, b [2]int) int { return a[1] - b[1] }) {
+		return true
+	}
+	for element := range set.Children.All() {
+		below, _ := set.Children.Get(element)
+		from, _ := child(before, element)
+		to, _ := child(after, element)
+		if Reordered(below, from, to) {
+			return true
+		}
+	}
+	return false
 }
 
 // Extract returns an object cut down to the fields of a set, with the keys that

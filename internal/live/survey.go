@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -55,9 +56,11 @@ func (t Target) Survey(ctx context.Context, options SurveyOptions) *Survey {
 	if t.UID != "" && options.Store == nil {
 		reads.Go(func() { s.IdentityErr = t.checkUID(ctx) })
 	}
-	reads.Go(func() { s.Autoscaled, s.Warnings = t.autoscaled(ctx) })
+	var unlisted map[string]error
+	reads.Go(func() { s.Autoscaled, unlisted = t.autoscaled(ctx) })
 	s.Items = Read(ctx, t.Client, t.Objects, read)
 	reads.Wait()
+	s.withoutAutoscalers(unlisted)
 
 	recorded := s.Store.Record()
 	if recorded != nil && recorded.Cluster != t.Name && !options.AnyName && s.IdentityErr == nil {
@@ -112,30 +115,56 @@ func (t Target) checkUID(ctx context.Context) error {
 	return nil
 }
 
-// autoscaled lists the autoscalers of the namespaces that have workloads.
-func (t Target) autoscaled(ctx context.Context) (scaled sets.Set[manifest.ID], warnings []string) {
+func hasReplicas(object *manifest.Object) bool {
+	_, counted := manifest.PathOf("spec", "replicas").Get(object.Object)
+	return counted
+}
+
+func scalable(object *manifest.Object) bool {
+	kind := object.ID().GroupKind()
+	return hasReplicas(object) || kind == manifest.Deployment || kind == manifest.StatefulSet || kind == manifest.ReplicaSet
+}
+
+// autoscaled lists the autoscalers of the namespaces that have workloads, and
+// says for which namespaces that failed.
+func (t Target) autoscaled(ctx context.Context) (scaled sets.Set[manifest.ID], unlisted map[string]error) {
 	namespaces := sets.New[string]()
 	for _, object := range t.Objects {
-		kind := object.ID().GroupKind()
-		_, counted := manifest.PathOf("spec", "replicas").Get(object.Object)
-		if counted || kind == manifest.Deployment || kind == manifest.StatefulSet || kind == manifest.ReplicaSet {
+		if scalable(object) {
 			namespaces.Insert(object.GetNamespace())
 		}
 	}
 	var mu sync.Mutex
-	scaled = sets.New[manifest.ID]()
+	scaled, unlisted = sets.New[manifest.ID](), map[string]error{}
 	cluster.Together(sets.List(namespaces.Delete("")), func(namespace string) {
 		list, err := t.Client.In(cluster.BuiltIn(manifest.Autoscaler, "v2"), namespace).List(ctx, cluster.ListOptions{})
 		mu.Lock()
 		defer mu.Unlock()
-		if err != nil && ctx.Err() == nil && t.Client.Lost() == nil {
-			// Replicas that an autoscaler has changed are still guarded, as a conflict.
-			warnings = append(warnings, fmt.Sprintf("cannot tell which workloads in namespace %s are autoscaled: %v", namespace, err))
+		if err != nil && !errors.Is(err, cluster.ErrNotServed) {
+			unlisted[namespace] = fmt.Errorf("cannot tell which workloads in namespace %s are autoscaled: %w", namespace, err)
 		}
 		for _, autoscaler := range list.Items {
 			scaled.Insert(manifest.ScaleTarget(autoscaler))
 		}
 	})
-	slices.Sort(warnings)
-	return scaled, warnings
+	return scaled, unlisted
+}
+
+// withoutAutoscalers fails the workloads whose autoscalers could not be read. A user
+// who may never read them goes on with a warning: replicas that the files do not
+// set are left alone, and those that an autoscaler has changed are a conflict.
+func (s *Survey) withoutAutoscalers(unlisted map[string]error) {
+	warnings := sets.New[string]()
+	for _, item := range s.Items {
+		switch err := unlisted[item.Wanted.GetNamespace()]; {
+		case err == nil || item.Err != nil || !scalable(item.Wanted):
+		case !apierrors.IsForbidden(err):
+			item.Live, item.Err = nil, err
+		default:
+			if warnings.Insert(err.Error()); !hasReplicas(item.Wanted) {
+				s.Autoscaled.Insert(item.Wanted.ID())
+			}
+		}
+	}
+	s.Warnings = append(s.Warnings, sets.List(warnings)...)
 }
