@@ -103,7 +103,7 @@ func TestPruneNeedsLeaveToLoseData(t *testing.T) {
 		p.has("us", object, "stale")
 		u.wantField("us", object, ".metadata.deletionTimestamp", "")
 	}
-	p = u.json(0, "apply", "--prune", "--allow-data-loss")
+	p = u.json(0, "apply", "--prune", "--allow-data-loss", "--wait")
 	for _, object := range precious {
 		p.has("us", object, "deleted")
 	}
