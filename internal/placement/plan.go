@@ -53,10 +53,10 @@ type rule struct {
 }
 
 // Place evaluates the Placements. Each step revises the decisions of those before it.
-func (v *Inventory) Place(placements []*spec.Placement) *Plan {
+func (v *Inventory) Place(set *spec.Set, federation string) *Plan {
 	plan := &Plan{Doubtful: v.partial, inventory: v, decisions: map[*Cluster][]*Decision{}}
 	var defaults, explicit, exclusions []rule
-	for _, placement := range placements {
+	for _, placement := range set.Placements {
 		r := rule{v.Select(&placement.Header, &placement.Spec.Scope, Strict), placement}
 		plan.Doubtful = plan.Doubtful || placement.Broken() || r.Doubtful
 		switch {

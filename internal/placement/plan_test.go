@@ -33,7 +33,7 @@ func TestDecisionsNameTheirCause(t *testing.T) {
 
 	var problems manifest.Problems
 	inventory := NewInventory(&spec.Set{Templates: []*manifest.Object{object("Namespace", "shop"), object("ConfigMap", "settings")}}, []*Cluster{us, eu, ap}, &problems)
-	plan := inventory.Place([]*spec.Placement{exclusion, explicit, byDefault})
+	plan := inventory.Place(&spec.Set{Placements: []*spec.Placement{exclusion, explicit, byDefault}}, "")
 	if err := problems.Err(); err != nil {
 		t.Fatal(err)
 	}

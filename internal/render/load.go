@@ -25,7 +25,7 @@ const (
 // back in one *manifest.Invalid; warnings come back either way.
 func Load(request Request) (fleet *Fleet, warnings []manifest.Problem, err error) {
 	var problems manifest.Problems
-	fleet = evaluate(read(request, &problems), request, &problems)
+	fleet = evaluate(read(request, &problems), request, &problems).fleet
 	if err := problems.Err(); err != nil {
 		return nil, problems.Warnings(), err
 	}
@@ -95,33 +95,6 @@ func lostInput(errs []manifest.Problem, documents []source.Document) bool {
 		}
 	}
 	return lost.Len() > 0
-}
-
-// evaluate carries on past mistakes, to find them all. Its result is only
-// good if it adds no error.
-func evaluate(set *spec.Set, request Request, problems *manifest.Problems) *Fleet {
-	name, namespace := identify(set.Federation, request, problems)
-	inventory := placement.NewInventory(set, members(set, request, namespace, problems), problems)
-	checkDistinct(inventory.Clusters, problems)
-	plan := inventory.Place(set.Placements)
-	overrider := newOverrider(inventory, set.Overrides, problems)
-
-	fleet := &Fleet{Name: name, Declared: len(set.Clusters) > 0, Templates: len(inventory.Templates)}
-	for _, cluster := range inventory.Clusters {
-		fleet.Clusters = append(fleet.Clusters, &Cluster{
-			Name:      cluster.Name(),
-			Context:   contextOf(cluster),
-			Namespace: cluster.Namespace,
-			UID:       cluster.Spec.UID,
-			Labels:    cluster.Metadata.Labels,
-			Origin:    cluster.At(),
-			Objects:   overrider.objectsFor(cluster, plan),
-		})
-	}
-	fleet.Prune = set.Federation != nil && set.Federation.Spec.Prune
-	overrider.report(plan)
-	checkRecordable(fleet, problems)
-	return fleet
 }
 
 // identify returns the federation's name and namespace, either of which may be "".

@@ -40,18 +40,29 @@ func newOverrider(inventory *placement.Inventory, documents []*spec.Override, pr
 	return o
 }
 
-// objectsFor returns a cluster's objects in reading order.
-func (o *overrider) objectsFor(cluster *placement.Cluster, plan *placement.Plan) []*manifest.Object {
+// rendering holds a cluster's objects by the index of their templates, with nil
+// for those that are not placed there.
+type rendering []*revision
+
+func (r rendering) objects() []*manifest.Object {
+	objects := make([]*manifest.Object, 0, len(r))
+	for _, final := range r {
+		if final != nil {
+			objects = append(objects, final.object)
+		}
+	}
+	return objects
+}
+
+func (o *overrider) render(cluster *placement.Cluster, plan *placement.Plan) rendering {
 	note := func(problems []manifest.Problem) {
 		for _, problem := range problems {
 			o.found.Add(problem, cluster.Name())
 		}
 	}
-	current := make([]*revision, len(o.templates))
-	placed := 0
+	current := make(rendering, len(o.templates))
 	for template := range plan.On(cluster) {
 		current[template.Index] = &o.templates[template.Index]
-		placed++
 	}
 
 	for _, override := range o.byCluster[cluster] {
@@ -85,7 +96,6 @@ func (o *overrider) objectsFor(cluster *placement.Cluster, plan *placement.Plan)
 	for template := range plan.On(cluster) {
 		targets.note(template.IDOn(cluster), current[template.Index].object)
 	}
-	objects := make([]*manifest.Object, 0, placed)
 	for template := range plan.On(cluster) {
 		final := current[template.Index]
 		note(final.check())
@@ -95,9 +105,9 @@ func (o *overrider) objectsFor(cluster *placement.Cluster, plan *placement.Plan)
 		if template.Floating {
 			final = final.inNamespace(cluster.Namespace)
 		}
-		objects = append(objects, final.object)
+		current[template.Index] = final
 	}
-	return objects
+	return current
 }
 
 // report adds what is only known once every cluster has been rendered.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/source"
+	"github.com/kubectl-fed/kubectl-fed/internal/spec"
 )
 
 // revision is a template after some steps. The revisions of a template form a
@@ -15,6 +16,8 @@ type revision struct {
 	object *manifest.Object
 	parent *revision
 	by     *binding // nil for the template, and for the steps that no Override takes
+	// cause is what made a step that changes content and is no Override's binding.
+	cause *cause
 
 	// next is keyed by a step: a *binding, a namespace, or the handover to an autoscaler.
 	next map[any]*revision
@@ -22,6 +25,12 @@ type revision struct {
 	// once checked is set, the faults that Overrides brought into the object.
 	problems []manifest.Problem
 	checked  bool
+}
+
+// cause is the field of a document that is behind a change.
+type cause struct {
+	document *spec.Header
+	at       spec.Field
 }
 
 // step returns the revision that a step leads to, building it the first time.

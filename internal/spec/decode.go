@@ -24,6 +24,8 @@ func (c *checker) decode(value any, into reflect.Value, at Field) {
 		c.fail(at, halfDeleted, "%s has nothing after it", at)
 	case !fits(value, kind) && at[0] == "metadata":
 		c.faults = append(c.faults, at) // reported on reading, as for any object
+	case !fits(value, kind) && kind == reflect.Int64:
+		c.fail(at, "write it without quotes or a fraction", "%s must be a whole number", at)
 	case !fits(value, kind):
 		c.fail(at, typeHint(value, into.Type()), "%s must be %s, not %s", at, describe(kind), describe(reflect.TypeOf(value).Kind()))
 	case kind == reflect.Struct:

@@ -74,7 +74,7 @@ func (s *ResourceSelector) Matches(id manifest.ID, labels map[string]string) boo
 }
 
 // Entries yields each entry of resources and of except, after the way to it.
-func (s *Scope) Entries() iter.Seq2[Field, *ResourceSelector] {
+func (s *Subjects) Entries() iter.Seq2[Field, *ResourceSelector] {
 	return func(yield func(Field, *ResourceSelector) bool) {
 		for i := range s.Resources {
 			if !yield(Field{"spec", "resources"}.Item(i), &s.Resources[i]) {

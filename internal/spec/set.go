@@ -17,6 +17,8 @@ type Set struct {
 	Clusters   []*Cluster
 	Placements []*Placement
 	Overrides  []*Override
+	Schedules  []*Schedule
+	Policies   []*Policy
 	Templates  []*manifest.Object
 	// Partial is set if some input could not be read. What a selector misses may be in it.
 	Partial bool
@@ -37,6 +39,8 @@ func kinds() map[string]document {
 		"Cluster":    &Cluster{},
 		"Placement":  &Placement{},
 		"Override":   &Override{},
+		"Schedule":   &Schedule{},
+		"Policy":     &Policy{},
 	}
 }
 
@@ -110,6 +114,10 @@ func (s *Set) keep(doc document, problems *manifest.Problems) {
 		s.Placements = append(s.Placements, doc)
 	case *Override:
 		s.Overrides = append(s.Overrides, doc)
+	case *Schedule:
+		s.Schedules = append(s.Schedules, doc)
+	case *Policy:
+		s.Policies = append(s.Policies, doc)
 	}
 }
 

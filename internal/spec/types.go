@@ -54,17 +54,23 @@ type ClusterSpec struct {
 	Namespace string            `json:"namespace" doc:"The default namespace on this cluster."`
 	Values    map[string]Scalar `json:"values" is:"nullable" doc:"What ${cluster.values.KEY} stands for."`
 	UID       string            `json:"uid" doc:"The UID of the kube-system namespace. A context that leads elsewhere is refused."`
+	Drain     bool              `json:"drain" doc:"Places nothing here, and moves scheduled replicas away."`
 }
 
 // Scalar is a string, a bool, an int64 or a float64.
 type Scalar any
 
-// Scope is the templates and clusters that a document is about.
-type Scope struct {
+// Subjects are the templates that a document is about.
+type Subjects struct {
 	Resources []ResourceSelector `json:"resources" is:"filled" doc:"Selects the templates that any entry matches."`
 	Except    []ResourceSelector `json:"except" is:"filled" doc:"Takes templates out again."`
-	Clusters  ClusterSelector    `json:"clusters" doc:"Selects clusters. Default: all."`
 	Optional  bool               `json:"optional" doc:"Lets selectors and images match nothing."`
+}
+
+// Scope is the templates and clusters that a document is about.
+type Scope struct {
+	Subjects
+	Clusters ClusterSelector `json:"clusters" doc:"Selects clusters. Default: all."`
 }
 
 // ClusterSelector selects the clusters that all of its given fields match.
@@ -104,7 +110,15 @@ type Placement struct {
 // PlacementSpec is the body of a Placement.
 type PlacementSpec struct {
 	Scope
-	Exclude bool `json:"exclude" doc:"Keeps the templates off the clusters, whatever other Placements say."`
+	Exclude          bool  `json:"exclude" doc:"Keeps the templates off the clusters, whatever other Placements say."`
+	Pick             *Pick `json:"pick" doc:"Takes only some of the selected clusters."`
+	WithDependencies bool  `json:"withDependencies" doc:"What the workloads refer to goes where they go."`
+}
+
+// Pick chooses among clusters, alike on every machine.
+type Pick struct {
+	Count    int64  `json:"count" is:"required" doc:"How many clusters to take."`
+	SpreadBy string `json:"spreadBy" doc:"A label over whose values the clusters are spread evenly."`
 }
 
 // Override changes templates on some clusters.
@@ -121,13 +135,16 @@ type OverrideSpec struct {
 
 // Actions are the changes that an Override makes, in the order that they run.
 type Actions struct {
-	Labels      map[string]*string `json:"labels" doc:"Labels to set; null removes one."`
-	Annotations map[string]*string `json:"annotations" doc:"Annotations to set; null removes one."`
-	Images      []Image            `json:"images" doc:"Image rewrites. The first that matches an image wins."`
-	Patch       map[string]any     `json:"patch" doc:"A strategic merge patch, or a JSON merge patch for custom kinds."`
-	JSONPatch   []Operation        `json:"jsonPatch" doc:"An RFC 6902 patch. In a list, key=value addresses an item."`
-	Absent      []string           `json:"absent" doc:"Paths to leave out of the manifest and remove from the live object, whoever set them."`
-	Ignore      []string           `json:"ignore" doc:"Paths to set when the object is created, and leave to others from then on."`
+	Labels          map[string]*string `json:"labels" doc:"Labels to set; null removes one."`
+	Annotations     map[string]*string `json:"annotations" doc:"Annotations to set; null removes one."`
+	Images          []Image            `json:"images" doc:"Image rewrites. The first that matches an image wins."`
+	PodSpec         map[string]any     `json:"podSpec" doc:"A strategic merge patch on the pod spec, wherever the kind keeps it. Tolerations are added."`
+	EveryContainer  map[string]any     `json:"everyContainer" doc:"A strategic merge patch on each container and init container."`
+	Patch           map[string]any     `json:"patch" doc:"A strategic merge patch, or a JSON merge patch for custom kinds."`
+	JSONPatch       []Operation        `json:"jsonPatch" doc:"An RFC 6902 patch. In a list, key=value addresses an item."`
+	Absent          []string           `json:"absent" doc:"Paths to leave out of the manifest and remove from the live object, whoever set them."`
+	Ignore          []string           `json:"ignore" doc:"Paths to set when the object is created, and leave to others from then on."`
+	RestartOnChange bool               `json:"restartOnChange" doc:"Rolls the pods when a ConfigMap or Secret that they refer to changes."`
 }
 
 // Image rewrites images by name, by prefix or by registry.

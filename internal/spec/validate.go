@@ -51,15 +51,26 @@ func (cluster *Cluster) validate(c *checker) {
 	validateLabels(c, cluster.Metadata.Labels, Field{"metadata", "labels"})
 }
 
-func (p *Placement) validate(c *checker) { p.Spec.validate(c) }
+func (p *Placement) validate(c *checker) {
+	p.Spec.validate(c)
+	if pick := p.Spec.Pick; pick != nil {
+		c.count(Field{"spec", "pick", "count"}, &pick.Count, 1)
+		if pick.SpreadBy != "" {
+			c.reject(Field{"spec", "pick", "spreadBy"}, "label key", validation.IsQualifiedName(pick.SpreadBy))
+		}
+	}
+	if p.Spec.Exclude && (p.Spec.Pick != nil || p.Spec.WithDependencies) {
+		c.fail(Field{"spec", "exclude"}, "use two Placements", "spec.exclude cannot be combined with pick or withDependencies")
+	}
+}
 
 func (o *Override) validate(c *checker) {
 	o.Spec.validate(c)
 	actions := o.Spec.Actions
 	count := len(actions.Labels) + len(actions.Annotations) + len(actions.Images) + len(actions.Patch) + len(actions.JSONPatch) +
-		len(actions.Absent) + len(actions.Ignore)
-	if !c.Broken() && count == 0 {
-		c.fail(Field{"spec"}, "give it labels, annotations, images, patch, jsonPatch, absent or ignore", "spec has no action")
+		len(actions.Absent) + len(actions.Ignore) + len(actions.PodSpec) + len(actions.EveryContainer)
+	if !c.Broken() && count == 0 && !actions.RestartOnChange {
+		c.fail(Field{"spec"}, "give it labels, annotations, images, podSpec, everyContainer, patch, jsonPatch, absent, ignore or restartOnChange", "spec has no action")
 	}
 	for field, paths := range map[string][]string{"absent": actions.Absent, "ignore": actions.Ignore} {
 		for i, text := range paths {
@@ -118,6 +129,10 @@ func (o Operation) validate(c *checker, at Field) {
 
 func (s *Scope) validate(c *checker) {
 	s.Clusters.validate(c, Field{"spec", "clusters"})
+	s.Subjects.validate(c)
+}
+
+func (s *Subjects) validate(c *checker) {
 	for at, entry := range s.Entries() {
 		if !c.Broken(at...) && reflect.ValueOf(*entry).IsZero() {
 			c.fail(at, halfDeleted, "%s is empty", at)

@@ -1,0 +1,32 @@
+package spec
+
+// Policy forbids, whatever the other documents say.
+type Policy struct {
+	Header
+	Spec PolicySpec `json:"spec" is:"required"`
+}
+
+// PolicySpec is the body of a Policy.
+type PolicySpec struct {
+	Subjects
+	Allow   *ClusterSelector `json:"allow" doc:"The only clusters that the selected objects may go to."`
+	Action  string           `json:"action" enum:"Restrict,Deny" doc:"Restrict, the default, drops other clusters from a placement. Deny makes it an error."`
+	Rego    []string         `json:"rego" is:"filled" doc:"Files or folders of rules in Conftest's convention, relative to this file."`
+	Message string           `json:"message" doc:"Shown with every refusal."`
+}
+
+// Denies reports whether a placement outside Allow is an error, and not just dropped.
+func (p *PolicySpec) Denies() bool { return p.Action == "Deny" }
+
+func (p *Policy) validate(c *checker) {
+	p.Spec.Subjects.validate(c)
+	switch {
+	case p.Spec.Allow != nil:
+		p.Spec.Allow.validate(c, Field{"spec", "allow"})
+	case c.Broken():
+	case p.Spec.Rego == nil:
+		c.fail(Field{"spec"}, "give it allow or rego", "spec has no rule")
+	case p.Spec.Action != "":
+		c.fail(Field{"spec", "action"}, "Rego's deny rules always refuse, and its warn rules never do", "spec.action needs spec.allow")
+	}
+}
