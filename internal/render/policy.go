@@ -1,0 +1,5 @@
+package render
+
+// checkPolicies has the last word on what each cluster gets.
+func (e *evaluation) checkPolicies() {
+}
