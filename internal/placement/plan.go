@@ -8,18 +8,6 @@ import (
 	"github.com/kubectl-fed/kubectl-fed/internal/spec"
 )
 
-// Decision says whether a template goes to a cluster, and what settled that.
-// With no cause set, no Placement is about the template, so it goes everywhere.
-type Decision struct {
-	Placed bool
-	// Placement sent it here or excluded it, or sends it only elsewhere.
-	Placement *spec.Placement
-	// NeededBy is the template that this Namespace or CRD follows.
-	NeededBy *Template
-	// DuplicateOf is the earlier template that has the same identity here.
-	DuplicateOf *Template
-}
-
 // Plan holds a Decision for every template on every cluster.
 type Plan struct {
 	// Doubtful is whether a mistake in a Placement, or unread input, makes the plan a guess.
