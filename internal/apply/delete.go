@@ -32,8 +32,10 @@ func OpenForDeletion(ctx context.Context, target live.Target, options Options) *
 	if i := slices.IndexFunc(survey.Stale, func(item *live.Item) bool {
 		return item.Live != nil && item.Live.GetLabels()[target.Holder.Label()] != ""
 	}); i >= 0 {
-		s.warnings = append(s.warnings, fmt.Sprintf("there is no record, so nothing is deleted, though %s has the federation's label\n"+
-			"apply once to record the objects again, then delete", survey.Stale[i].Wanted.ID()))
+		s.err = fmt.Errorf("there is no record, so nothing is deleted, though %s has the federation's label\n"+
+			"apply once to record the objects again, then delete", survey.Stale[i].Wanted.ID())
+	} else if s.err == nil {
+		s.warnings = append(s.warnings, fmt.Sprintf("there is no record of %q in namespace %s, so there is nothing to delete", target.Holder.Name, target.Holder.Namespace))
 	}
 	return s
 }

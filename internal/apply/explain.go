@@ -35,6 +35,9 @@ func explainConflicts(causes []metav1.StatusCause) string {
 		lines = append(lines, fmt.Sprintf("  %s is owned by %s", cause.Field, manager))
 	}
 	slices.Sort(lines)
+	if strings.Contains(strings.Join(lines, ""), `"before-first-apply"`) {
+		lines = append(lines, "  (that manager stands for fields that had no owner, as after a release; --adopt takes the object)")
+	}
 	return "conflict: another manager set these fields to other values:\n" + strings.Join(slices.Compact(lines), "\n") + `
 to go on, do one of these:
   take the fields: run again with --force-conflicts

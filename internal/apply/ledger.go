@@ -30,11 +30,17 @@ type Fleet struct {
 func (s *Session) openLedger() {
 	s.ledger = s.store.Record().Clone()
 	if fleet := s.options.Fleet; fleet != nil {
+		s.remembered = fleet.Forget.Intersection(sets.New(s.ledger.Fleet...)).Union(s.remembered)
 		known := sets.New(s.ledger.Fleet...).Difference(fleet.Forget)
 		if !fleet.Declared.Has(s.ledger.Cluster) {
 			known.Delete(s.ledger.Cluster)
 		}
 		s.ledger.Fleet = sets.List(known.Union(fleet.Occupied))
+	}
+	if was := s.ledger.Cluster; was != "" && was != s.target.Name && s.err == nil {
+		// If the other name is still in use, the contexts may well be mixed up.
+		s.renamed = s.options.Fleet != nil && s.options.Fleet.Declared.Has(was)
+		s.warnings = append(s.warnings, fmt.Sprintf("this cluster was recorded as %q, and --adopt takes it for %q", was, s.target.Name))
 	}
 	s.ledger.Cluster = s.target.Name
 }
@@ -52,6 +58,9 @@ func (s *Session) departures() (warnings []string) {
 	}
 	return warnings
 }
+
+// Forgot reports whether the record listed a cluster that is to be forgotten.
+func (s *Session) Forgot(name string) bool { return s.remembered.Has(name) }
 
 // Vacant reports whether the federation has nothing on the cluster, and no record.
 func (s *Session) Vacant() bool {
@@ -77,6 +86,7 @@ func (s *Session) settle(intended bool) {
 		switch {
 		case st.settled != nil:
 			s.ledger.Entries[st.ID()] = *st.settled
+			delete(s.ledger.Released, st.ID())
 		case st.uncertain || intended && st.action == "":
 			s.ledger.Entries[st.ID()] = record.Entry{Version: st.Wanted.GroupVersionKind().Version, Borrowed: st.borrowed}
 		case st.Entry != nil:
@@ -125,11 +135,25 @@ func (s *Session) lock(ctx context.Context) error {
 			err = s.store.Save(ctx, s.ledger.Clone(), s.options.Runner)
 		}
 	}
+	return s.explainRecordWrite(ctx, err)
+}
+
+// rehearseLock fails a dry run wherever the real one could not store its record.
+func (s *Session) rehearseLock(ctx context.Context) error {
+	s.settle(true)
+	err := s.store.Rehearse(ctx, s.ledger)
+	if s.groundwork().willCreate(missingNamespace(err)) {
+		return nil
+	}
+	return s.explainRecordWrite(ctx, err)
+}
+
+func (s *Session) explainRecordWrite(ctx context.Context, err error) error {
 	switch {
 	case err == nil || s.interruption(ctx) != nil:
 		return s.interruption(ctx)
 	case missingNamespace(err) != "":
-		return errors.New(noNamespace(home.Name))
+		return errors.New(noNamespace(missingNamespace(err)))
 	}
 	return fmt.Errorf("cannot write the record, %s: %w", s.store, err)
 }

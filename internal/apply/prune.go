@@ -14,6 +14,7 @@ import (
 	"github.com/kubectl-fed/kubectl-fed/internal/fields"
 	"github.com/kubectl-fed/kubectl-fed/internal/live"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/record"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
 
@@ -36,7 +37,7 @@ type Removal struct {
 func (s *Session) Prune(ctx context.Context, removal Removal) {
 	var fates map[*step]fate
 	decide := func() (busy bool) {
-		if s.Failed() {
+		if s.Failed() || s.renamed {
 			return false
 		}
 		// Time may have passed, and a CRD was read without its body.
@@ -51,6 +52,9 @@ func (s *Session) Prune(ctx context.Context, removal Removal) {
 	}
 	if s.err == nil && s.real() && len(undone(s.steps)) > 0 {
 		s.err = errors.New("another run changed this cluster meanwhile, so nothing was pruned; run again")
+	}
+	if s.renamed {
+		s.Hold("not pruned in the run that changes this cluster's name")
 	}
 	if s.Failed() {
 		s.Hold("not pruned, because something failed on this cluster")
@@ -111,6 +115,9 @@ func (s *Session) strike(steps []*step) {
 	for _, st := range steps {
 		if st.action == report.Deleted || st.action == report.Released {
 			delete(s.ledger.Entries, st.ID())
+		}
+		if st.action == report.Released && st.Live != nil {
+			s.ledger.Released[st.ID()] = record.Entry{Version: st.Resource.Version, UID: st.Live.GetUID()}
 		}
 	}
 }

@@ -19,6 +19,8 @@ import (
 // goneTimeout is how long a recreation waits for the old object to go.
 const goneTimeout = 2 * time.Minute
 
+var errHalfRecreated = errors.New("it was deleted for recreation, and has not been created again")
+
 // immutableWords are the ways in which the server refuses a change that it would
 // accept in a new object. It gives them no reason code of their own.
 var immutableWords = regexp.MustCompile(`(?i)immutable|may not (change|be changed)|cannot change roleRef|updates to .* are forbidden`)
@@ -52,8 +54,8 @@ func (s *Session) recreate(ctx context.Context, st *step, refusal error) error {
 	switch {
 	case !s.options.Recreate && st.Wanted.Annotation(manifest.RecreateAnnotation) != "true":
 		return fmt.Errorf("%s\nundo it, or delete and create the object: pass --recreate, or annotate it %s: \"true\"", what, manifest.RecreateAnnotation)
-	case manifest.HoldsData(st.ID()) && !s.options.AllowDataLoss:
-		return fmt.Errorf("%s, and recreating a %s can lose data; that needs --allow-data-loss", what, st.ID().Kind)
+	case manifest.HoldsData(st.Live) && !s.options.AllowDataLoss:
+		return fmt.Errorf("%s, and recreating this %s can lose data; that needs --allow-data-loss", what, st.ID().Kind)
 	case st.otherFederation() != "":
 		return fmt.Errorf("%s, and the federation %s holds the object too; --adopt takes it over", what, st.otherFederation())
 	}
@@ -81,7 +83,7 @@ func (s *Session) recreate(ctx context.Context, st *step, refusal error) error {
 		})
 	}
 	if err != nil {
-		return fmt.Errorf("it was deleted for recreation, and has not been created again: %w", err)
+		return fmt.Errorf("%w: %w", errHalfRecreated, err)
 	}
 	st.end(report.Recreated, "")
 	return nil

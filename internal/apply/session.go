@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/kubectl-fed/kubectl-fed/internal/live"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/record"
@@ -57,6 +59,9 @@ type Session struct {
 	warnings     []string
 	// err is set if the cluster as a whole failed.
 	err error
+	// renamed is set if the record had the name of another cluster of the fleet.
+	renamed    bool
+	remembered sets.Set[string]
 	// patience is when to stop waiting for another run.
 	patience time.Time
 }

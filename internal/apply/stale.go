@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -83,8 +84,8 @@ func (s *Session) ownFate(st *step, removal Removal) fate {
 func (s *Session) fates(ctx context.Context, removal Removal) map[*step]fate {
 	fates := map[*step]fate{}
 	dataLoss := func(st *step) {
-		if fates[st].action == report.Deleted && manifest.HoldsData(st.ID()) && !s.options.AllowDataLoss {
-			fates[st] = fate{report.Stale, fmt.Sprintf("deleting a %s can lose data, so that needs --allow-data-loss", st.ID().Kind)}
+		if fates[st].action == report.Deleted && manifest.HoldsData(st.Live) && !s.options.AllowDataLoss {
+			fates[st] = fate{report.Stale, fmt.Sprintf("deleting this %s can lose data, so that needs --allow-data-loss", st.ID().Kind)}
 		}
 	}
 	var containers []*step
@@ -118,15 +119,24 @@ func (s *Session) rank(st *step) int {
 }
 
 func (s *Session) containerFate(ctx context.Context, container *step, fates map[*step]fate) fate {
-	contains := func(st *step) bool { return st.ID().Namespace == container.ID().Name }
+	inside := func(id manifest.ID) bool { return id.Namespace == container.ID().Name }
 	if container.ID().GroupKind() == manifest.CRD {
 		kind, _ := manifest.Defines(container.Live)
-		contains = func(st *step) bool { return st.ID().GroupKind() == kind }
+		inside = func(id manifest.ID) bool { return id.GroupKind() == kind }
 	}
-	// Once released, an object is no longer on record to protect its container next time.
+	contains := func(st *step) bool { return inside(st.ID()) }
 	for _, st := range s.stale {
 		if contains(st) && fates[st].action == report.Released {
-			return fate{report.Released, fmt.Sprintf("%s needs it, and keeps running", st.ID())}
+			return sheltering(st.ID())
+		}
+	}
+	earlier := maps.Clone(s.ledger.Released)
+	maps.DeleteFunc(earlier, func(id manifest.ID, _ record.Entry) bool { return !inside(id) })
+	for _, item := range live.Read(ctx, s.target.Client, live.Recorded(earlier), live.Options{}) {
+		if id := item.Wanted.ID(); item.Err != nil {
+			return fate{report.Failed, fmt.Sprintf("cannot tell whether %s still needs it: %v", id, item.Err)}
+		} else if item.Live != nil && item.Live.GetUID() == earlier[id].UID {
+			return sheltering(id)
 		}
 	}
 	for _, st := range slices.Concat(s.steps, s.stale) {
@@ -141,6 +151,10 @@ func (s *Session) containerFate(ctx context.Context, container *step, fates map[
 		return s.sharedNamespaceFate(ctx, container)
 	}
 	return fate{report.Deleted, ""}
+}
+
+func sheltering(id manifest.ID) fate {
+	return fate{report.Released, fmt.Sprintf("%s needs it, and keeps running", id)}
 }
 
 func (s *Session) sharedNamespaceFate(ctx context.Context, namespace *step) fate {

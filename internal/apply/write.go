@@ -46,6 +46,9 @@ func (s *Session) Apply(ctx context.Context) {
 		})
 		s.err = s.interruption(ctx)
 	}
+	if s.err == nil && len(pending) > 0 && s.store != nil && s.options.DryRun == DryRunServer && !s.options.Diff {
+		s.err = s.rehearseLock(ctx)
+	}
 }
 
 func (s *Session) write(ctx context.Context, st *step, before groundwork) {
@@ -63,7 +66,7 @@ func (s *Session) write(ctx context.Context, st *step, before groundwork) {
 	var refused *apierrors.StatusError
 	switch {
 	case err == nil:
-	case s.real() && s.interruption(ctx) != nil && !errors.As(err, &refused):
+	case s.real() && s.interruption(ctx) != nil && !errors.As(err, &refused) && !errors.Is(err, errHalfRecreated):
 		st.end(report.Failed, "the request got no answer, so it may or may not have been applied")
 	case !s.real() && errors.Is(err, cluster.ErrNotServed) && before.defines(st):
 		unchecked("CRD is still to be applied")

@@ -1,21 +1,14 @@
 package cluster
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"os"
-	"os/exec"
 	"runtime"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	authv1 "k8s.io/client-go/pkg/apis/clientauthentication/v1"
 	"k8s.io/client-go/rest"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
@@ -28,6 +21,8 @@ type logins struct {
 	options Options
 	// prompt is held by a login that a person takes part in.
 	prompt semaphore
+	// proven are the cloud plugins that have logged in once. prompt guards it.
+	proven sets.Set[string]
 	// running keeps a large fleet from starting all its plugins at once.
 	running semaphore
 
@@ -40,6 +35,7 @@ func newLogins(options Options) *logins {
 		options: options,
 		prompt:  make(semaphore, 1),
 		running: make(semaphore, max(16, 4*runtime.NumCPU())),
+		proven:  sets.New[string](),
 		known:   map[string]*login{},
 	}
 }
@@ -141,66 +137,4 @@ func (l *login) credential(ctx context.Context, refused string) (authv1.ExecCred
 func (l *login) spent(refused string) bool {
 	expiry := l.current.ExpirationTimestamp
 	return refused != "" && refused == l.current.Token || expiry != nil && time.Now().After(expiry.Time)
-}
-
-// needsPerson reports whether the plugin may prompt or open a browser. Browser
-// logins need no terminal, but collide on the port of their callback.
-func (l *login) needsPerson() bool {
-	browser := func(word string) bool {
-		return strings.Contains(word, "kubelogin") || strings.Contains(word, "oidc")
-	}
-	return l.spec.Interactive || browser(l.plugin.Command) || slices.ContainsFunc(l.plugin.Args, browser)
-}
-
-func (l *login) run(ctx context.Context) (*authv1.ExecCredentialStatus, error) {
-	queue, timeout := l.running, l.options.Timeout
-	if l.needsPerson() {
-		queue, timeout = l.prompt, l.options.PromptTimeout
-	}
-	if err := queue.acquire(ctx); err != nil {
-		return nil, err
-	}
-	defer queue.release()
-	if l.needsPerson() && l.options.OnPrompt != nil {
-		defer l.options.OnPrompt()()
-	}
-	ctx, cancel := withTimeout(ctx, timeout)
-	defer cancel()
-
-	kind := metav1.TypeMeta{APIVersion: l.plugin.APIVersion, Kind: "ExecCredential"}
-	info, err := json.Marshal(authv1.ExecCredential{TypeMeta: kind, Spec: l.spec})
-	if err != nil {
-		return nil, err
-	}
-	var stdout bytes.Buffer
-	command := exec.CommandContext(ctx, l.plugin.Command, l.plugin.Args...)
-	command.Env = os.Environ()
-	for _, variable := range l.plugin.Env {
-		command.Env = append(command.Env, variable.Name+"="+variable.Value)
-	}
-	command.Env = append(command.Env, "KUBERNETES_EXEC_INFO="+string(info))
-	command.Stdout, command.Stderr = &stdout, l.options.Stderr
-	if l.spec.Interactive {
-		command.Stdin = l.options.Terminal
-	} else {
-		// Through a pipe, so that a child left behind cannot hold our own output open.
-		command.Stderr = struct{ io.Writer }{l.options.Stderr}
-	}
-	command.WaitDelay = 200 * time.Millisecond
-
-	switch err := command.Run(); {
-	case ctx.Err() != nil:
-		return nil, fmt.Errorf("no answer within %s; run it by hand, or raise --request-timeout", timeout)
-	case errors.Is(err, exec.ErrNotFound), errors.Is(err, os.ErrNotExist):
-		return nil, errors.New(strings.TrimSpace("it is not installed\n" + l.plugin.InstallHint))
-	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
-		return nil, err
-	}
-	var answer authv1.ExecCredential
-	// The decoder's error is left out because it may quote the credential.
-	if json.Unmarshal(stdout.Bytes(), &answer) != nil || answer.TypeMeta != kind ||
-		answer.Status == nil || answer.Status.Token == "" && answer.Status.ClientCertificateData == "" {
-		return nil, fmt.Errorf("it printed no ExecCredential of version %s with a token or certificate", kind.APIVersion)
-	}
-	return answer.Status, nil
 }

@@ -25,7 +25,7 @@ func (a *app) applyCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "apply",
 		Short: "Apply the files to every cluster",
-		Long: templates.LongDesc(`
+		Long: long(`
 			Apply the files to every cluster at once, with server-side apply.
 
 			Nothing is written anywhere if the files have a mistake. After that each cluster
@@ -42,7 +42,7 @@ func (a *app) applyCommand() *cobra.Command {
 
 			# Have the European clusters check the change, and store nothing
 			kubectl fed apply --cluster-selector region=europe --dry-run=server`),
-		Args: cobra.NoArgs,
+		Args: noArgs("name files with -f"),
 		RunE: func(command *cobra.Command, _ []string) error { return a.apply(command.Context(), flags) },
 	}
 	flags.planFlags, flags.output = addPlanFlags(command), addOutputFlag(command)

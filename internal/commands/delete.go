@@ -26,7 +26,7 @@ func (a *app) deleteCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "delete",
 		Short: "Remove the federation from its clusters",
-		Long: templates.LongDesc(`
+		Long: long(`
 			Remove the federation from its clusters, and wait until its objects are gone.
 
 			It deletes what each cluster's record lists; without a Federation or --name, what the
@@ -40,7 +40,7 @@ func (a *app) deleteCommand() *cobra.Command {
 
 			# Stop managing the app, and leave it running
 			kubectl fed delete --orphan`),
-		Args: cobra.NoArgs,
+		Args: noArgs("it removes the whole federation; to remove one object, take it out of the files and apply with --prune"),
 		RunE: func(command *cobra.Command, _ []string) error { return a.delete(command.Context(), flags) },
 	}
 	flags.fleet, flags.output = addFleetFlags(command), addOutputFlag(command)

@@ -21,7 +21,7 @@ func (a *app) diffCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "diff [TYPE/NAME...]",
 		Short: "Show what apply would change",
-		Long: templates.LongDesc(`
+		Long: long(`
 			Show what apply would change with the same flags, as checked by a server-side dry run.
 
 			It exits with 0 if nothing would change, 1 if something would, and 2 on any error.`),

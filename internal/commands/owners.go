@@ -24,7 +24,7 @@ func (a *app) ownersCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "owners TYPE/NAME",
 		Short: "Show who owns which field of an object on each cluster",
-		Long: templates.LongDesc(`
+		Long: long(`
 			Show who owns which field of an object on each cluster, from its managedFields.
 
 			A field stands for everything below it, and clusters that agree are shown together.

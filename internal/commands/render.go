@@ -24,7 +24,7 @@ func (a *app) renderCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "render [TYPE/NAME...]",
 		Short: "Print each cluster's manifests, offline",
-		Long: templates.LongDesc(`
+		Long: long(`
 			Print each cluster's manifests, without contacting any cluster.
 
 			For one cluster the output is a stream that kubectl takes. For several it is a
@@ -41,6 +41,7 @@ func (a *app) renderCommand() *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error { return a.render(flags, args) },
 	}
 	flags.fleet, flags.output = addFleetFlags(command), addOutputFlag(command)
+	hideConnectionFlags(command)
 	flags.secrets = addChoice(command, "secrets", "", "Whether to render Secrets. Needed with --output-dir if there are any.", "include", "omit")
 	command.Flags().StringVar(&flags.dir, "output-dir", "", "Write DIR/CLUSTER/, a file per object and a kustomization.yaml.")
 	command.MarkFlagsMutuallyExclusive("output", "output-dir")

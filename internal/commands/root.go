@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -36,9 +37,17 @@ func Main(args []string, streams genericiooptions.IOStreams, version string) int
 	err := root.ExecuteContext(ctx)
 	var reported exitCode
 	if err != nil && !errors.As(err, &reported) {
-		a.printer.Error(err)
+		a.printer.Error(withoutTabs(err))
 	}
 	return int(exitCodeOf(ctx, err))
+}
+
+// withoutTabs keeps the tabs in cobra's suggestions from being shown as escapes.
+func withoutTabs(err error) error {
+	if strings.HasPrefix(err.Error(), "unknown command") {
+		return errors.New(strings.NewReplacer("\n\n", "\n", "\n\t", " ").Replace(strings.TrimSpace(err.Error())))
+	}
+	return err
 }
 
 // interruptible returns a context that the first signal ends. The second kills.
@@ -62,7 +71,7 @@ func (a *app) rootCommand() *cobra.Command {
 		Use:         "kubectl-fed",
 		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl fed"},
 		Short:       "Run one app on many clusters, with no hub",
-		Long: templates.LongDesc(`
+		Long: long(`
 			Run one app on many clusters, with no hub.
 
 			Your files hold plain manifests, and say where each goes and how it differs there.
@@ -81,6 +90,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetOut(a.streams.Out)
 	root.SetErr(a.streams.ErrOut)
 	root.SetFlagErrorFunc(explainFlagError)
+	root.SetUsageFunc(printUsage)
 
 	logging := flag.NewFlagSet("", flag.ContinueOnError)
 	klog.InitFlags(logging)

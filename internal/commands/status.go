@@ -25,7 +25,7 @@ func (a *app) statusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status [TYPE/NAME...]",
 		Short: "Show the health and sync of every object on every cluster",
-		Long: templates.LongDesc(`
+		Long: long(`
 			Show the health of every object on every cluster, and the cause of each problem.
 
 			It only reads, and works whatever applied the objects.`),

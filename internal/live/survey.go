@@ -84,10 +84,14 @@ func staleIn(recorded *record.Record, items []*Item) []*manifest.Object {
 			delete(stale, id)
 		}
 	}
-	var objects []*manifest.Object
-	for _, id := range slices.SortedFunc(maps.Keys(stale), manifest.ID.Compare) {
+	return Recorded(stale)
+}
+
+// Recorded returns entries of a record as objects to look for.
+func Recorded(entries map[manifest.ID]record.Entry) (objects []*manifest.Object) {
+	for _, id := range slices.SortedFunc(maps.Keys(entries), manifest.ID.Compare) {
 		object := &manifest.Object{}
-		object.SetGroupVersionKind(schema.GroupVersionKind{Group: id.Group, Version: stale[id].Version, Kind: id.Kind})
+		object.SetGroupVersionKind(schema.GroupVersionKind{Group: id.Group, Version: entries[id].Version, Kind: id.Kind})
 		object.SetNamespace(id.Namespace)
 		object.SetName(id.Name)
 		objects = append(objects, object)

@@ -17,7 +17,12 @@ func Kept(object *unstructured.Unstructured) bool {
 }
 
 // HoldsData reports whether deleting an object can lose what no manifest brings back.
-func HoldsData(id ID) bool {
-	kind := id.GroupKind()
+func HoldsData(live *unstructured.Unstructured) bool {
+	kind := IDOf(live).GroupKind()
+	if kind == StatefulSet {
+		// Its claims then belong to it, and go with it.
+		policy, _, _ := unstructured.NestedString(live.Object, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
+		return policy == "Delete"
+	}
 	return kind == Namespace || kind == CRD || kind == VolumeClaim || kind == Volume
 }

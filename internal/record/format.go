@@ -42,6 +42,8 @@ type Record struct {
 	// Cluster is the name that this cluster had in the files.
 	Cluster string
 	Entries map[manifest.ID]Entry
+	// Released are objects that were left running, so that their Namespace or CRD is too.
+	Released map[manifest.ID]Entry
 	// Fleet names the clusters that may run objects of the federation, sorted.
 	Fleet []string
 }
@@ -69,16 +71,18 @@ type storedEntry struct {
 }
 
 type storedRecord struct {
-	Objects []storedEntry `json:"objects"`
-	Fleet   []string      `json:"fleet,omitempty"`
+	Objects  []storedEntry `json:"objects"`
+	Released []storedEntry `json:"released,omitempty"`
+	Fleet    []string      `json:"fleet,omitempty"`
 }
 
 // Clone returns a copy that can be changed. The copy of nil is empty.
 func (r *Record) Clone() *Record {
-	clone := &Record{Entries: map[manifest.ID]Entry{}}
+	clone := &Record{Entries: map[manifest.ID]Entry{}, Released: map[manifest.ID]Entry{}}
 	if r != nil {
 		clone.Cluster, clone.Fleet = r.Cluster, slices.Clone(r.Fleet)
 		maps.Copy(clone.Entries, r.Entries)
+		maps.Copy(clone.Released, r.Released)
 	}
 	return clone
 }
@@ -98,11 +102,10 @@ func (r *Record) Equivalent(other *Record) bool {
 // encode returns the data and binaryData of the ConfigMap. It refuses a record
 // that would outgrow it once its intended objects are confirmed.
 func (r *Record) encode() (map[string]any, error) {
-	stored := storedRecord{Fleet: r.Fleet, Objects: []storedEntry{}}
+	stored := storedRecord{Fleet: r.Fleet, Objects: listOf(r.Entries), Released: listOf(r.Released)}
 	growth := 0
-	for _, id := range slices.SortedFunc(maps.Keys(r.Entries), manifest.ID.Compare) {
-		stored.Objects = append(stored.Objects, storedEntry{id.Group, id.Kind, id.Namespace, id.Name, r.Entries[id]})
-		if r.Entries[id].UID == "" {
+	for _, entry := range stored.Objects {
+		if entry.UID == "" {
 			growth += settledSize
 		}
 	}
@@ -135,20 +138,36 @@ func decode(configMap map[string]any) (*Record, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %s: %w", ErrDamaged, contentKey, err)
 	}
-	record := &Record{Cluster: text("data", "cluster"), Fleet: stored.Fleet, Entries: make(map[manifest.ID]Entry, len(stored.Objects))}
+	record := &Record{Cluster: text("data", "cluster"), Fleet: stored.Fleet}
 	if record.Cluster == "" || stored.Objects == nil {
 		return nil, fmt.Errorf("%w: it lacks the cluster's name or the list of objects", ErrDamaged)
 	}
-	for _, e := range stored.Objects {
+	if record.Entries, err = mapOf(stored.Objects); err == nil {
+		record.Released, err = mapOf(stored.Released)
+	}
+	return record, err
+}
+
+func listOf(entries map[manifest.ID]Entry) []storedEntry {
+	list := make([]storedEntry, 0, len(entries))
+	for _, id := range slices.SortedFunc(maps.Keys(entries), manifest.ID.Compare) {
+		list = append(list, storedEntry{id.Group, id.Kind, id.Namespace, id.Name, entries[id]})
+	}
+	return list
+}
+
+func mapOf(list []storedEntry) (map[manifest.ID]Entry, error) {
+	entries := make(map[manifest.ID]Entry, len(list))
+	for _, e := range list {
 		// These end up in the paths of requests.
 		for _, part := range []string{e.Group, e.Version, e.Kind, e.Namespace, e.Name} {
 			if content.IsPathSegmentName(part) != nil || e.Version == "" || e.Kind == "" || e.Name == "" {
 				return nil, fmt.Errorf("%w: an entry names no object", ErrDamaged)
 			}
 		}
-		record.Entries[manifest.ID{Group: e.Group, Kind: e.Kind, Namespace: e.Namespace, Name: e.Name}] = e.Entry
+		entries[manifest.ID{Group: e.Group, Kind: e.Kind, Namespace: e.Namespace, Name: e.Name}] = e.Entry
 	}
-	return record, nil
+	return entries, nil
 }
 
 func unpack(encoded string) (stored storedRecord, _ error) {

@@ -91,6 +91,20 @@ func Fits(record *Record) error {
 	return err
 }
 
+// Rehearse has the server check, as a dry run, that a record could be stored.
+func (s *Store) Rehearse(ctx context.Context, record *Record) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	body, err := record.encode()
+	if err == nil {
+		_, err = s.send(ctx, body, nil, true)
+	}
+	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || errors.Is(err, ErrChanged) {
+		return nil
+	}
+	return err
+}
+
 // Save stores a record, and takes the lock for a runner or keeps it.
 func (s *Store) Save(ctx context.Context, record *Record, runner string) error {
 	s.mu.Lock()
@@ -154,7 +168,7 @@ func (s *Store) write(ctx context.Context, record *Record, held *lock) error {
 		}
 	}
 	started := time.Now().Round(0)
-	configMap, err := s.send(ctx, body, held)
+	configMap, err := s.send(ctx, body, held, false)
 	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
 		configMap, err = s.resolve(ctx, body, held)
 	}
@@ -182,15 +196,15 @@ func (s *Store) resolve(ctx context.Context, body map[string]any, held *lock) (*
 		return nil, ErrChanged
 	case held != nil && lockOf(current).ID == held.ID, !s.renewed.IsZero() && lockOf(current).ID == s.lock.ID:
 		s.see(current)
-		return s.send(ctx, body, held)
+		return s.send(ctx, body, held, false)
 	case held == nil && reflect.DeepEqual(current.Object["binaryData"], body["binaryData"]):
 		return current, nil
 	}
 	return nil, ErrChanged
 }
 
-func (s *Store) send(ctx context.Context, content map[string]any, held *lock) (*unstructured.Unstructured, error) {
-	name, options := s.holder.RecordID().Name, cluster.WriteOptions{Manager: s.holder.Manager()}
+func (s *Store) send(ctx context.Context, content map[string]any, held *lock, dryRun bool) (*unstructured.Unstructured, error) {
+	name, options := s.holder.RecordID().Name, cluster.WriteOptions{Manager: s.holder.Manager(), DryRun: dryRun}
 	metadata := map[string]any{
 		"name": name, "labels": map[string]any{Label: s.holder.Name},
 		"annotations": map[string]any{lockAnnotation: held.at(s.client.Now())},

@@ -74,6 +74,8 @@ type Cluster struct {
 	Objects  []Object `json:"objects"`
 	// Incomplete is set if something other than an object could not be read. A warning says what.
 	Incomplete bool `json:"-"`
+	// Unrecorded is set if the federation has objects here, and their record is missing.
+	Unrecorded bool `json:"-"`
 }
 
 // Object is the result for one object on one cluster.
@@ -127,7 +129,7 @@ func (c Cluster) Ready() bool {
 
 // Healthy reports whether every object is Ready, and in sync if there is a record.
 func (c Cluster) Healthy() bool {
-	return c.Read() && c.Ready() && !c.Any(func(o Object) bool { return o.Sync != "" && o.Sync != InSync })
+	return c.Read() && !c.Unrecorded && c.Ready() && !c.Any(func(o Object) bool { return o.Sync != "" && o.Sync != InSync })
 }
 
 // Leaving reports whether the object is no longer in the files.

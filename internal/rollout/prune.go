@@ -89,7 +89,12 @@ func (r *run) moves(ctx context.Context, pruning []*member) moves {
 	}
 	for _, m := range r.members {
 		for _, object := range m.report().Objects[:len(m.Objects)] {
-			note(m.Target, object.ID(), r.lack(m.Name, object, object.Action != report.Failed && object.Action != report.Skipped))
+			lack := r.lack(m.Name, object, object.Action != report.Failed && object.Action != report.Skipped)
+			if lack == "" && m.session.Failed() {
+				// What failed there may be something that it needs.
+				lack = fmt.Sprintf("it stays until the apply to %s has succeeded", m.Name)
+			}
+			note(m.Target, object.ID(), lack)
 		}
 	}
 	for i, seen := range r.readBystanders(ctx, leaving) {

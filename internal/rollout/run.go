@@ -4,6 +4,8 @@ package rollout
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -12,7 +14,6 @@ import (
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
 	"github.com/kubectl-fed/kubectl-fed/internal/live"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
-	"github.com/kubectl-fed/kubectl-fed/internal/status"
 )
 
 // Options are the user's choices for a run.
@@ -64,7 +65,8 @@ func (r *run) apply(ctx context.Context, m *member) {
 	m.session.Apply(ctx)
 	if r.Wait && !m.session.Failed() {
 		m.session.Checkpoint(ctx)
-		m.health = (&status.Waiter{Target: m.Target}).Wait(ctx, time.Now().Add(r.Timeout))
+		m.health = m.session.Waiter().Wait(ctx, time.Now().Add(r.Timeout))
+		m.session.Observe(m.health)
 	}
 	if r.Prune && len(m.session.Stale()) > 0 {
 		m.session.Checkpoint(ctx)
@@ -100,6 +102,15 @@ func (r *run) report() report.Fleet {
 	fleet := report.Fleet{Clusters: make([]report.Cluster, len(r.members))}
 	for i, m := range r.members {
 		fleet.Clusters[i] = m.report()
+	}
+	if r.Fleet != nil {
+		for _, name := range sets.List(r.Fleet.Forget) {
+			if !slices.ContainsFunc(r.members, func(m *member) bool { return m.session.Forgot(name) || m.session.Failed() }) {
+				for i := range fleet.Clusters {
+					fleet.Clusters[i].Warnings = append(fleet.Clusters[i].Warnings, fmt.Sprintf("--forget: the record lists no cluster %q", name))
+				}
+			}
+		}
 	}
 	return fleet
 }

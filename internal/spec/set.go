@@ -66,6 +66,7 @@ func (s *Set) Add(object *manifest.Object, lines Locator, problems *manifest.Pro
 			Message: fmt.Sprintf("unknown kind %q in %s", kind, Group),
 			Hint:    Suggest(kind, "kinds", slices.Collect(maps.Keys(kinds()))),
 		})
+		s.Partial = true
 		return
 	}
 

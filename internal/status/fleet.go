@@ -33,7 +33,10 @@ func each(targets []live.Target, concurrency int, read func(live.Target) report.
 	return fleet
 }
 
-const watchInterval = time.Second
+const (
+	watchInterval = time.Second
+	noAnswerYet   = "no answer yet"
+)
 
 // Watch calls show with the fleet's state until the context ends or show fails.
 // Each cluster is read at its own pace, so a hung one holds up no other.
@@ -46,8 +49,9 @@ func Watch(ctx context.Context, targets []live.Target, concurrency int, show fun
 	var mu sync.Mutex
 	latest := make([]report.Cluster, len(targets))
 	slots := make(chan struct{}, concurrency)
+	unanswered, answered := len(targets), make(chan struct{})
 	for i, target := range targets {
-		latest[i] = unread(target, "no answer yet")
+		latest[i] = unread(target, noAnswerYet)
 		readers.Go(func() {
 			defer func() { target.Client.Disconnect() }()
 			for ctx.Err() == nil {
@@ -58,6 +62,11 @@ func Watch(ctx context.Context, targets []live.Target, concurrency int, show fun
 					return
 				}
 				mu.Lock()
+				if latest[i].Error == noAnswerYet {
+					if unanswered--; unanswered == 0 {
+						close(answered)
+					}
+				}
 				latest[i] = result
 				mu.Unlock()
 				target.Client = target.Client.Revived()
@@ -65,7 +74,12 @@ func Watch(ctx context.Context, targets []live.Target, concurrency int, show fun
 			}
 		})
 	}
-	for cluster.Sleep(ctx, watchInterval) == nil {
+	select {
+	case <-answered:
+	case <-ctx.Done():
+	case <-time.After(watchInterval):
+	}
+	for more := true; more; more = cluster.Sleep(ctx, watchInterval) == nil {
 		mu.Lock()
 		fleet := report.Fleet{Clusters: append([]report.Cluster(nil), latest...)}
 		mu.Unlock()

@@ -32,6 +32,13 @@ func Read(ctx context.Context, target live.Target) report.Cluster {
 		result.Incomplete, result.Warnings = true, append(result.Warnings, survey.RecordErr.Error())
 	}
 	if survey.Store.Record() == nil {
+		labelled := func(item *live.Item) bool {
+			return item.Live != nil && item.Live.GetLabels()[target.Holder.Label()] != ""
+		}
+		if survey.Store != nil && slices.ContainsFunc(items, labelled) {
+			result.Unrecorded = true
+			result.Warnings = append(result.Warnings, "the record is missing, so sync is not checked; 'kubectl fed apply' writes it anew")
+		}
 		return result
 	}
 	for i, item := range items {
@@ -55,10 +62,6 @@ func Read(ctx context.Context, target live.Target) report.Cluster {
 		object.Message = strings.TrimSpace(object.Message + "\n" + message)
 	}
 	return result
-}
-
-func markFinished(object *report.Object) {
-	object.State, object.Message, object.Ready, object.Desired = report.StateReady, drift.FinishedMessage, nil, nil
 }
 
 func readHealth(ctx context.Context, target live.Target, items []*live.Item) report.Cluster {

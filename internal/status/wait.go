@@ -54,6 +54,9 @@ func waitHealthy(ctx context.Context, target live.Target, deadline time.Time) (r
 // Waiter follows the health of objects that were just applied.
 type Waiter struct {
 	live.Target
+	// Jobs has the last resourceVersion seen of each Job that removes itself.
+	Jobs map[manifest.ID]string
+
 	result report.Cluster
 }
 
@@ -80,14 +83,19 @@ func (w *Waiter) Read(ctx context.Context) report.Cluster {
 			indexes, objects = append(indexes, i), append(objects, w.Objects[i])
 		}
 	}
-	seen := readHealth(ctx, w.Target, live.Read(ctx, w.Client, objects, live.Options{Label: w.Holder.Label()}))
+	items := live.Read(ctx, w.Client, objects, live.Options{Label: w.Holder.Label()})
+	seen := readHealth(ctx, w.Target, items)
 	if ctx.Err() != nil && !first {
+		w.result.Error = seen.Error
 		return w.result
 	}
 	w.result.Error = seen.Error
 	for n, object := range seen.Objects {
+		if _, watched := w.Jobs[object.ID()]; watched && items[n].Live != nil {
+			w.Jobs[object.ID()] = items[n].Live.GetResourceVersion()
+		}
 		if object.State == report.StateMissing && drift.RemovesItself(objects[n]) {
-			markFinished(&object)
+			w.recall(ctx, &object)
 		}
 		object.Status = nil
 		w.result.Objects[indexes[n]] = object

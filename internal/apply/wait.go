@@ -1,0 +1,31 @@
+package apply
+
+import (
+	"github.com/kubectl-fed/kubectl-fed/internal/drift"
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/report"
+	"github.com/kubectl-fed/kubectl-fed/internal/status"
+)
+
+// Waiter returns a waiter for the objects that were just applied.
+func (s *Session) Waiter() *status.Waiter {
+	w := &status.Waiter{Target: s.target, Jobs: map[manifest.ID]string{}}
+	for _, st := range s.steps {
+		if st.Live != nil && drift.RemovesItself(st.Wanted) {
+			w.Jobs[st.ID()] = st.Live.GetResourceVersion()
+		}
+	}
+	return w
+}
+
+// Observe takes in what a wait saw. A Job that failed must not pass for
+// finished once it has removed itself, so the record stops vouching for it.
+func (s *Session) Observe(health report.Cluster) {
+	for _, object := range health.Objects {
+		id := object.ID()
+		if entry, ok := s.ledger.Entries[id]; ok && object.State == report.StateFailed && id.GroupKind() == manifest.Job {
+			entry.Manifest = ""
+			s.ledger.Entries[id] = entry
+		}
+	}
+}
