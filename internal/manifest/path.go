@@ -189,3 +189,36 @@ func graft(into, from any, p Path) (_ any, changed bool) {
 	copied[string(p[0])] = member
 	return copied, true
 }
+
+// With returns content with a value at the path, whose parent must be a map
+// that exists. Like Without, it copies what it changes.
+func (p Path) With(content map[string]any, value any) (map[string]any, error) {
+	parentPath := p[:len(p)-1]
+	found, _, err := parentPath.Find(content)
+	if err != nil {
+		return nil, err
+	}
+	parent, ok := found.(map[string]any)
+	if !ok {
+		return nil, fmt.Errorf("%s is not a map", parentPath)
+	}
+	parent = maps.Clone(parent)
+	parent[string(p[len(p)-1])] = value
+	return replace(content, parentPath, parent).(map[string]any), nil
+}
+
+func replace(node any, p Path, value any) any {
+	if len(p) == 0 {
+		return value
+	}
+	member, key, _ := p[0].step(node)
+	if list, ok := node.([]any); ok {
+		i, _ := strconv.Atoi(key)
+		list = slices.Clone(list)
+		list[i] = replace(member, p[1:], value)
+		return list
+	}
+	fields := maps.Clone(node.(map[string]any))
+	fields[key] = replace(member, p[1:], value)
+	return fields
+}

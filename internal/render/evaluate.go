@@ -13,6 +13,7 @@ type evaluation struct {
 	inventory  *placement.Inventory
 	plan       *placement.Plan
 	renderings map[*placement.Cluster]rendering
+	workloads  []*workload
 	problems   *manifest.Problems
 }
 
@@ -29,6 +30,8 @@ func evaluate(set *spec.Set, request Request, problems *manifest.Problems) *eval
 		e.renderings[cluster] = overrider.render(cluster, e.plan)
 	}
 	overrider.report(e.plan)
+	e.schedule()
+	e.checkPolicies()
 
 	e.fleet = &Fleet{
 		Name: name, Declared: len(set.Clusters) > 0, Templates: len(e.inventory.Templates),

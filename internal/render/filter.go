@@ -32,7 +32,7 @@ func Filter(clusters []*Cluster, args []string) ([]*Cluster, error) {
 	if len(args) == 0 {
 		return clusters, nil
 	}
-	catalog := newCatalog(clusters)
+	catalog := newCatalog(clusters, "goes to the chosen clusters")
 	wanted := sets.New[manifest.ID]()
 	for _, arg := range args {
 		found, err := catalog.find(arg)
@@ -57,14 +57,17 @@ func Filter(clusters []*Cluster, args []string) ([]*Cluster, error) {
 
 // catalog stands in for discovery: it knows the types of the rendered objects.
 type catalog struct {
+	// where completes "no such object".
+	where string
 	ids   map[*manifest.Object]manifest.ID // without namespaces
 	names map[schema.GroupKind]sets.Set[string]
 	types map[string]sets.Set[schema.GroupKind] // by every spelling
 }
 
-func newCatalog(clusters []*Cluster) *catalog {
+func newCatalog(clusters []*Cluster, where string) *catalog {
 	c := &catalog{
-		ids: map[*manifest.Object]manifest.ID{}, names: map[schema.GroupKind]sets.Set[string]{},
+		where: where,
+		ids:   map[*manifest.Object]manifest.ID{}, names: map[schema.GroupKind]sets.Set[string]{},
 		types: map[string]sets.Set[schema.GroupKind]{},
 	}
 	kinds := sets.New[schema.GroupVersionKind]()
@@ -116,7 +119,7 @@ func (c *catalog) find(arg string) (found []manifest.ID, err error) {
 	var others []string
 	for spelling := range strings.SplitSeq(strings.ToLower(types), ",") {
 		if c.types[spelling] == nil {
-			return nil, hinted(fmt.Sprintf("%s: no object of the type %q goes to the chosen clusters", arg, spelling), c.suggestType(spelling))
+			return nil, hinted(fmt.Sprintf("%s: no object of the type %q %s", arg, spelling, c.where), c.suggestType(spelling))
 		}
 		for kind := range c.types[spelling] {
 			for candidate := range c.names[kind] {
@@ -129,7 +132,7 @@ func (c *catalog) find(arg string) (found []manifest.ID, err error) {
 		}
 	}
 	if len(found) == 0 {
-		return nil, hinted(arg+": no such object goes to the chosen clusters", spec.Suggest(name, "names", others))
+		return nil, hinted(arg+": no such object "+c.where, spec.Suggest(name, "names", others))
 	}
 	return found, nil
 }

@@ -90,7 +90,7 @@ func TestEvaluationIsRepeatableAndLeavesTemplatesAlone(t *testing.T) {
 		for _, template := range set.Templates {
 			before = append(before, runtime.DeepCopyJSON(template.Object))
 		}
-		first, second := evaluate(set, Request{}, &problems).fleet, evaluate(set, Request{}, &problems)
+		first, second := evaluate(set, Request{}, &problems).fleet, evaluate(set, Request{}, &problems).fleet
 		if problems.Err() != nil || !reflect.DeepEqual(first, second) {
 			t.Errorf("two runs differ, or failed: %v", problems.Err())
 		}
