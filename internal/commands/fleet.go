@@ -37,27 +37,37 @@ type fleet struct {
 	progress   *output.Progress
 }
 
-// load reads and renders the files, and keeps the objects that args name. It
-// reads the kubeconfig only for --contexts.
-func (a *app) load(flags *fleetFlags, args []string) (*fleet, error) {
+// request turns the flags into what render needs, and a fleet that is yet to be
+// filled. It reads the kubeconfig only for --contexts.
+func (a *app) request(flags *fleetFlags) (*fleet, render.Request, error) {
 	if err := flags.validate(); err != nil {
-		return nil, err
+		return nil, render.Request{}, err
 	}
-	f := &fleet{partial: len(args) > 0}
+	f := &fleet{}
 	f.kubeconfig = sync.OnceValues(func() (*cluster.Kubeconfig, error) { return a.loadKubeconfig(flags, f) })
-	request := render.Request{
-		Paths: flags.paths, Recursive: flags.recursive, Stdin: a.streams.In,
-		Name: flags.name, Namespace: *flags.kube.Namespace, ClustersOnly: flags.clustersOnly,
-	}
-	var err error
-	if request.Contexts, err = f.expand(flags.contexts); err != nil {
-		return nil, err
-	}
-	var warnings []manifest.Problem
-	f.Fleet, warnings, err = render.Load(request)
+	contexts, err := f.expand(flags.contexts)
+	return f, render.Request{
+		Paths: flags.paths, Recursive: flags.recursive, Stdin: a.streams.In, Policies: flags.policies,
+		Name: flags.name, Namespace: *flags.kube.Namespace, Contexts: contexts, ClustersOnly: flags.clustersOnly,
+	}, err
+}
+
+func (a *app) warn(warnings []manifest.Problem) {
 	for _, warning := range warnings {
 		a.printer.Warning(warning.String())
 	}
+}
+
+// load reads and renders the files, and keeps the objects that args name.
+func (a *app) load(flags *fleetFlags, args []string) (*fleet, error) {
+	f, request, err := a.request(flags)
+	if err != nil {
+		return nil, err
+	}
+	f.partial = len(args) > 0
+	var warnings []manifest.Problem
+	f.Fleet, warnings, err = render.Load(request)
+	a.warn(warnings)
 	if err != nil {
 		return nil, err
 	}

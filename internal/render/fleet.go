@@ -16,6 +16,7 @@ type Request struct {
 	Name      string    // --name
 	Namespace string    // -n
 	Contexts  []Context // --contexts with wildcards expanded; nil if not given
+	Policies  []string  // --policy
 	// ClustersOnly says that no template is needed, so Contexts can stand in for the files.
 	ClustersOnly bool
 }

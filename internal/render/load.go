@@ -32,8 +32,16 @@ func Load(request Request) (fleet *Fleet, warnings []manifest.Problem, err error
 	return fleet, problems.Warnings(), nil
 }
 
-// read takes in the -f arguments and then the Federation's sources.
+// read takes in the files and --policy. Each has a set of its own, so that no
+// name or path in the files can displace an administrator's Policy.
 func read(request Request, problems *manifest.Problems) *spec.Set {
+	set := readFiles(request, problems)
+	set.Policies = mergePolicies(readPolicies(request.Policies, problems), set.Policies)
+	return set
+}
+
+// readFiles takes in the -f arguments and then the Federation's sources.
+func readFiles(request Request, problems *manifest.Problems) *spec.Set {
 	set := &spec.Set{}
 	var all []source.Document
 	add := func(documents []source.Document) {

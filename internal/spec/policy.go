@@ -1,5 +1,11 @@
 package spec
 
+import (
+	"slices"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+)
+
 // Policy forbids, whatever the other documents say.
 type Policy struct {
 	Header
@@ -29,4 +35,19 @@ func (p *Policy) validate(c *checker) {
 	case p.Spec.Action != "":
 		c.fail(Field{"spec", "action"}, "Rego's deny rules always refuse, and its warn rules never do", "spec.action needs spec.allow")
 	}
+}
+
+// RegoPolicy returns the Policy that .rego files named on the command line
+// stand for: it is about every object.
+func RegoPolicy(files []string) *Policy {
+	return &Policy{
+		Header: Header{APIVersion: APIVersion, Kind: "Policy", Metadata: Metadata{Name: "--policy"}},
+		Spec:   PolicySpec{Rego: files},
+	}
+}
+
+// Selects reports whether the Policy is about an object.
+func (p *PolicySpec) Selects(id manifest.ID, labels map[string]string) bool {
+	matches := func(entry ResourceSelector) bool { return entry.Matches(id, labels) }
+	return (p.Resources == nil || slices.ContainsFunc(p.Resources, matches)) && !slices.ContainsFunc(p.Except, matches)
 }

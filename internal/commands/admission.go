@@ -1,0 +1,50 @@
+package commands
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+	"k8s.io/kubectl/pkg/util/templates"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/output"
+	"github.com/kubectl-fed/kubectl-fed/internal/render"
+)
+
+func (a *app) admissionCommand() *cobra.Command {
+	var flags *fleetFlags
+	command := &cobra.Command{
+		Use:   "admission",
+		Short: "Print Policies in a form that API servers enforce",
+		Long: templates.LongDesc(`
+			Print each Policy that has resources and allow as a ValidatingAdmissionPolicy, its
+			binding, and a Placement on the clusters outside allow. No cluster is contacted.
+
+			Apply the output as a federation of its own, with the same Cluster documents. Those
+			API servers then refuse the objects from any client. Do so again when the clusters change.`),
+		Example: templates.Examples(`
+			# Have the API servers enforce the Policies
+			kubectl fed admission -f clusters.yaml --policy policy/ > admission.yaml
+			kubectl fed apply --name admission -f clusters.yaml -f admission.yaml --prune`),
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return a.admission(flags) },
+	}
+	flags = addFleetFlags(command)
+	return command
+}
+
+func (a *app) admission(flags *fleetFlags) error {
+	_, request, err := a.request(flags)
+	if err != nil {
+		return err
+	}
+	if len(flags.clusters) > 0 || flags.selector != "" {
+		return errors.New("admission covers the whole fleet; give --clusters or --cluster-selector to the apply that follows")
+	}
+	request.ClustersOnly = true
+	documents, warnings, err := render.Admission(request)
+	a.warn(warnings)
+	if err != nil {
+		return err
+	}
+	return a.printer.Manifests("", []output.Manifests{{Objects: documents}}, true)
+}

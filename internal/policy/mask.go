@@ -1,0 +1,45 @@
+package policy
+
+import (
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+)
+
+// mask hides a Secret's values in a message: plain, in base64, quoted, or a line at a time.
+func mask(message string, object *manifest.Object) string {
+	if object.ID().GroupKind() != manifest.Secret {
+		return message
+	}
+	var forms []string
+	for _, field := range []string{"data", "stringData"} {
+		entries, _ := object.Object[field].(map[string]any)
+		for _, entry := range entries {
+			value := fmt.Sprint(entry)
+			texts := []string{value, base64.StdEncoding.EncodeToString([]byte(value))}
+			if decoded, err := base64.StdEncoding.DecodeString(value); err == nil && field == "data" {
+				texts = append(texts, string(decoded))
+			}
+			for _, text := range texts {
+				quoted := strconv.Quote(text)
+				forms = append(forms, text, quoted[1:len(quoted)-1])
+				for line := range strings.Lines(text) {
+					forms = append(forms, strings.TrimSpace(line))
+				}
+			}
+		}
+	}
+	// Longest first, so that a value that starts with another is hidden whole.
+	slices.SortFunc(forms, func(a, b string) int { return len(b) - len(a) })
+	var pairs []string
+	for _, form := range forms {
+		if form != "" {
+			pairs = append(pairs, form, "***")
+		}
+	}
+	return strings.NewReplacer(pairs...).Replace(message)
+}
