@@ -1,0 +1,11 @@
+apiVersion: kubectl-fed.dev/v1alpha1
+kind: Cluster
+metadata: {name: us, labels: {region: america}}
+---
+apiVersion: kubectl-fed.dev/v1alpha1
+kind: Cluster
+metadata: {name: eu, labels: {region: europe}}
+---
+apiVersion: kubectl-fed.dev/v1alpha1
+kind: Cluster
+metadata: {name: ap, labels: {region: asia}}
