@@ -1,8 +1,8 @@
 package placement
 
 import (
-	"fmt"
 	"iter"
+	"slices"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/spec"
@@ -13,9 +13,13 @@ type Plan struct {
 	// Doubtful is whether a mistake in a Placement, or unread input, makes the plan a guess.
 	Doubtful bool
 
-	inventory *Inventory
-	decisions map[*Cluster][]*Decision
-	problems  spec.ClusterProblems
+	inventory  *Inventory
+	decisions  map[*Cluster][]*Decision
+	guards     [][]guard // by template
+	exclusions map[*Cluster][]rule
+	passedOver []verdict
+	dependencies
+	errors, warnings spec.ClusterProblems
 }
 
 // Decision returns what was decided for a template on a cluster.
@@ -25,9 +29,18 @@ func (p *Plan) Decision(template *Template, cluster *Cluster) Decision {
 
 // On yields the templates that go to a cluster, in reading order.
 func (p *Plan) On(cluster *Cluster) iter.Seq[*Template] {
+	return p.where(cluster, func(d *Decision) bool { return d.Placed })
+}
+
+// Drained yields the templates that only its drain keeps from a cluster.
+func (p *Plan) Drained(cluster *Cluster) iter.Seq[*Template] {
+	return p.where(cluster, func(d *Decision) bool { return d.Drained })
+}
+
+func (p *Plan) where(cluster *Cluster, wanted func(*Decision) bool) iter.Seq[*Template] {
 	return func(yield func(*Template) bool) {
 		for i, decision := range p.decisions[cluster] {
-			if decision.Placed && !yield(p.inventory.Templates[i]) {
+			if wanted(decision) && !yield(p.inventory.Templates[i]) {
 				return
 			}
 		}
@@ -58,13 +71,80 @@ func (v *Inventory) Place(set *spec.Set, federation string) *Plan {
 	}
 
 	plan.claim(defaults, explicit)
-	plan.decide(defaults, true)
-	plan.decide(explicit, true)
-	plan.decide(exclusions, false)
+	plan.addGuards(set.Policies)
+	rules := slices.Concat(defaults, explicit)
+	plan.findDependencies(rules)
+	// A pick allows for drain and Restrict itself, so it can narrow its rule first.
+	for _, r := range rules {
+		if r.placement.Spec.Pick != nil {
+			plan.pick(r, federation, len(set.Clusters) > 0)
+		}
+	}
+	plan.decide(rules, true)
+	plan.enterPassedOver()
+	plan.releaseDependencies()
+	plan.drain()
+	left := plan.restrict()
+	// Dependencies heed the exclusions too, but must not follow an excluded workload.
+	plan.exclude(exclusions)
+	plan.addDependencies()
 	plan.addPrerequisites()
+	plan.reportPolicies(left)
 	plan.dropDuplicates()
-	plan.problems.Report(v.problems)
+	plan.Report()
 	return plan
+}
+
+// Report hands in the mistakes found since the last call, each with its clusters.
+func (p *Plan) Report() {
+	p.errors.Report(p.inventory.problems)
+	var mild manifest.Problems
+	p.warnings.Report(&mild)
+	for _, warning := range mild.Errors() {
+		p.inventory.problems.Warn(warning)
+	}
+	p.errors, p.warnings = spec.ClusterProblems{}, spec.ClusterProblems{}
+}
+
+// governed yields a rule's templates once they are claimed. A default has only
+// those that no explicit Placement selects, and that follow no workload.
+func (p *Plan) governed(r rule, cluster *Cluster) iter.Seq[*Template] {
+	return func(yield func(*Template) bool) {
+		row := p.decisions[cluster]
+		for template := range r.On(cluster) {
+			taken := r.placement.Spec.Resources == nil && (row[template.Index].explicit() || p.followers[template] != nil)
+			if !taken && !yield(template) {
+				return
+			}
+		}
+	}
+}
+
+// drain takes everything off the drained clusters.
+func (p *Plan) drain() {
+	for _, cluster := range p.inventory.Clusters {
+		if cluster.Spec.Drain {
+			drained := &Decision{Drained: true, drainedAt: cluster.At("spec", "drain")}
+			for template := range p.On(cluster) {
+				p.decisions[cluster][template.Index] = drained
+			}
+		}
+	}
+}
+
+// exclude takes the rules' templates off their clusters, and keeps the rules for excluded.
+func (p *Plan) exclude(rules []rule) {
+	p.decide(rules, false)
+	p.exclusions = map[*Cluster][]rule{}
+	for _, r := range rules {
+		for _, cluster := range r.Clusters {
+			p.exclusions[cluster] = append(p.exclusions[cluster], r)
+		}
+	}
+}
+
+func (p *Plan) excluded(template *Template, cluster *Cluster) bool {
+	return slices.ContainsFunc(p.exclusions[cluster], func(r rule) bool { return r.has(template, cluster) })
 }
 
 // claim starts every template off: everywhere if no Placement is about it, and
@@ -104,57 +184,20 @@ func (p *Plan) claim(defaults, explicit []rule) {
 }
 
 // explicit reports whether the cause is a Placement that has resources.
-func (d *Decision) explicit() bool { return d.Placement != nil && d.Placement.Spec.Resources != nil }
+func (d *Decision) explicit() bool {
+	return d.Placement != nil && d.Placement.Spec.Resources != nil && !d.Unreferenced
+}
 
 // decide puts each rule's templates on its clusters, or takes them off. A rule
 // without resources cannot overturn an explicit one, except to exclude.
 func (p *Plan) decide(rules []rule, placed bool) {
 	for _, r := range rules {
-		decision := &Decision{Placed: placed, Placement: r.placement}
+		decision := &Decision{Placed: placed, Placement: r.placement, Picked: r.placement.Spec.Pick != nil}
 		for _, cluster := range r.Clusters {
 			row := p.decisions[cluster]
 			for template := range r.On(cluster) {
 				if before := row[template.Index]; decision.explicit() || !before.explicit() || before.Placed && !placed {
 					row[template.Index] = decision
-				}
-			}
-		}
-	}
-}
-
-// dropDuplicates leaves one template for each identity on a cluster. It runs
-// per cluster, since variants may go to different ones, and a default namespace
-// can make two templates the same object on just some.
-func (p *Plan) dropDuplicates() {
-	namesakes := map[manifest.ID][]*Template{}
-	for _, template := range p.inventory.Templates {
-		id := template.id
-		id.Namespace = ""
-		namesakes[id] = append(namesakes[id], template)
-	}
-	for _, templates := range namesakes {
-		if len(templates) == 1 {
-			continue
-		}
-		for _, cluster := range p.inventory.Clusters {
-			row, taken := p.decisions[cluster], map[string]*Template{}
-			for _, template := range templates {
-				if !row[template.Index].Placed {
-					continue
-				}
-				namespace := template.IDOn(cluster).Namespace
-				first := taken[namespace]
-				if first == nil {
-					taken[namespace] = template
-					continue
-				}
-				row[template.Index] = &Decision{DuplicateOf: first}
-				if !p.Doubtful && !identical(first.Object, template.Object) {
-					p.problems.Add(manifest.Problem{
-						Origin:  template.Origin,
-						Message: fmt.Sprintf("%s is also defined, differently, at %s", template.id, first.Origin),
-						Hint:    "keep one, and put the difference in an Override",
-					}, cluster.Name())
 				}
 			}
 		}

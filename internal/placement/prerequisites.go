@@ -43,14 +43,20 @@ func (p *Plan) provide(variants []*Template, dependant *Template, cluster *Clust
 	if slices.ContainsFunc(variants, placed) {
 		return
 	}
+	var refusing *guard
 	for _, variant := range variants {
-		if !row[variant.Index].explicit() {
+		if g := p.forbidding(variant, cluster); g != nil {
+			refusing = g
+		} else if !row[variant.Index].explicit() {
 			row[variant.Index] = &Decision{Placed: true, NeededBy: dependant}
 		}
 	}
-	if !slices.ContainsFunc(variants, placed) && !p.Doubtful {
-		needed := variants[0]
-		p.problems.Add(row[needed.Index].Placement.Problem(spec.Field{"spec", "resources"},
+	switch needed := variants[0]; {
+	case slices.ContainsFunc(variants, placed) || p.Doubtful:
+	case refusing != nil:
+		p.refuse(refusing, dependant, cluster)
+	default:
+		p.errors.Add(row[needed.Index].Placement.Problem(spec.Field{"spec", "resources"},
 			"leave it out of this Placement's resources, and it goes wherever it is needed",
 			" keeps %s from where %s (%s) needs it", needed.id, dependant.id, dependant.Origin), cluster.Name())
 	}

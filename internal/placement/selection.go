@@ -42,6 +42,11 @@ func (s *Selection) On(cluster *Cluster) iter.Seq[*Template] {
 	}
 }
 
+func (s *Selection) has(template *Template, cluster *Cluster) bool {
+	i, found := slices.BinarySearchFunc(s.matches, template.Index, func(m match, index int) int { return m.template.Index - index })
+	return found && s.matches[i].holdsOn(cluster)
+}
+
 // Select evaluates a document's scope and reports its typos.
 func (v *Inventory) Select(doc *spec.Header, scope *spec.Scope, strictness Strictness) *Selection {
 	if scope.Optional {

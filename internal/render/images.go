@@ -156,11 +156,7 @@ func (b *binding) rewriteImage(rules []imageRule, text string) string {
 	return text
 }
 
-// reportUnmatchedImages stays quiet where the cause has been given already.
 func (o *override) reportUnmatchedImages(problems *manifest.Problems) {
-	if o.Spec.Optional || o.failed || o.selection.Doubtful || len(o.selection.Clusters) == 0 {
-		return
-	}
 	for i, entry := range o.Spec.Images {
 		if o.matchedImages.Has(i) {
 			continue

@@ -26,6 +26,10 @@ type override struct {
 
 	matchedImages sets.Set[int]    // entries of images that have matched
 	seenImages    sets.Set[string] // names that they were tried on
+	// reachedPods is whether a pod preset has had a pod spec to act on, and
+	// reachedPodTemplate whether restartOnChange has had a pod template.
+	reachedPods, reachedPodTemplate bool
+	warnings                        []manifest.Problem
 	// failed is whether some action could not run; unusable, that none can anywhere.
 	failed, unusable bool
 }
@@ -88,6 +92,8 @@ func (o *override) compile(e *expander) *binding {
 	b.addMetadata(e, "labels", o.Spec.Labels, validation.IsValidLabelValue)
 	b.addMetadata(e, "annotations", o.Spec.Annotations, func(string) []string { return nil })
 	b.addImages(e)
+	b.addPodSpec(e)
+	b.addEveryContainer(e)
 	b.addPatch(e)
 	b.addJSONPatch(e)
 	b.absent = b.addPaths(e, "absent", o.Spec.Absent, leaveOut)

@@ -1,0 +1,50 @@
+package placement
+
+import (
+	"fmt"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+)
+
+// dropDuplicates leaves one template for each identity on a cluster. It runs
+// per cluster, since variants may go to different ones, and a default namespace
+// can make two templates the same object on just some.
+func (p *Plan) dropDuplicates() {
+	namesakes := map[manifest.ID][]*Template{}
+	for _, template := range p.inventory.Templates {
+		id := template.id
+		id.Namespace = ""
+		namesakes[id] = append(namesakes[id], template)
+	}
+	for _, templates := range namesakes {
+		if len(templates) == 1 {
+			continue
+		}
+		for _, cluster := range p.inventory.Clusters {
+			row, taken := p.decisions[cluster], map[string]*Template{}
+			for _, template := range templates {
+				if !row[template.Index].Placed {
+					continue
+				}
+				namespace := template.IDOn(cluster).Namespace
+				first := taken[namespace]
+				if first == nil {
+					taken[namespace] = template
+					continue
+				}
+				p.dropDuplicate(template, first, cluster)
+			}
+		}
+	}
+}
+
+func (p *Plan) dropDuplicate(template, first *Template, cluster *Cluster) {
+	p.decisions[cluster][template.Index] = &Decision{DuplicateOf: first}
+	if !p.Doubtful && !identical(first.Object, template.Object) {
+		p.errors.Add(manifest.Problem{
+			Origin:  template.Origin,
+			Message: fmt.Sprintf("%s is also defined, differently, at %s", template.id, first.Origin),
+			Hint:    "keep one, and put the difference in an Override",
+		}, cluster.Name())
+	}
+}
