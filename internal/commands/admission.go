@@ -15,7 +15,7 @@ func (a *app) admissionCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "admission",
 		Short: "Print Policies in a form that API servers enforce",
-		Long: templates.LongDesc(`
+		Long: long(`
 			Print each Policy that has resources and allow as a ValidatingAdmissionPolicy, its
 			binding, and a Placement on the clusters outside allow. No cluster is contacted.
 

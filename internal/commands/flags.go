@@ -28,6 +28,8 @@ type fleetFlags struct {
 
 	// clustersOnly is set by commands that need a fleet but no templates.
 	clustersOnly bool
+	// explain is set by why.
+	explain bool
 }
 
 func addFleetFlags(command *cobra.Command) *fleetFlags {

@@ -48,7 +48,7 @@ func (a *app) request(flags *fleetFlags) (*fleet, render.Request, error) {
 	contexts, err := f.expand(flags.contexts)
 	return f, render.Request{
 		Paths: flags.paths, Recursive: flags.recursive, Stdin: a.streams.In, Policies: flags.policies,
-		Name: flags.name, Namespace: *flags.kube.Namespace, Contexts: contexts, ClustersOnly: flags.clustersOnly,
+		Name: flags.name, Namespace: *flags.kube.Namespace, Contexts: contexts, ClustersOnly: flags.clustersOnly, Explain: flags.explain,
 	}, err
 }
 

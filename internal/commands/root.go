@@ -103,7 +103,7 @@ func (a *app) rootCommand() *cobra.Command {
 	}{
 		{"Change the fleet:", []*cobra.Command{a.applyCommand(), a.diffCommand(), a.deleteCommand()}},
 		{"Look at the fleet:", []*cobra.Command{a.statusCommand(), a.ownersCommand(), a.clustersCommand()}},
-		{"Work with the files:", []*cobra.Command{a.renderCommand()}},
+		{"Work with the files:", []*cobra.Command{a.renderCommand(), a.whyCommand(), a.admissionCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {

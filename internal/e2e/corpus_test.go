@@ -53,3 +53,14 @@ func TestBoutiqueOnThreeClusters(t *testing.T) {
 	u.fed(0, "status", "-f", "fed.yaml", "-f", boutique).says("deployment/frontend 3/3 1/1 1/1 1/1", "deployment/loadgenerator 1/1 1/1 - -")
 	u.wantField("eu", "deployment/frontend", `.spec.template.spec.containers[0].env[?(@.name=="REGION")].value`, "eu")
 }
+
+func TestBoutiqueFrontendFromOneSchedule(t *testing.T) {
+	boutique := corpus(t, "boutique")
+	u := newUser(t)
+	u.files(app("us", "eu", "ap"), ours("Schedule", "frontend", `resources: [{kind: Deployment, name: frontend}], total: 12,
+	  shares: [{clusters: {names: [us]}, weight: 3}, {clusters: {names: [eu]}, weight: 2}, {}]`))
+	u.fed(0, "apply", "-f", "fed.yaml", "-f", boutique, "--clusters", "eu")
+	u.wantField("eu", "deployment/frontend", ".spec.replicas", "4")
+	u.fed(0, "apply", "-f", "fed.yaml", "-f", boutique, "--wait")
+	u.fed(0, "status", "-f", "fed.yaml", "-f", boutique).says("deployment/frontend 12/12 6/6 4/4 2/2")
+}

@@ -48,6 +48,9 @@ func evaluate(set *spec.Set, request Request, problems *manifest.Problems) *eval
 			Objects:   e.renderings[cluster].objects(),
 		})
 	}
+	if request.Explain {
+		e.fleet.evaluation = e
+	}
 	checkRecordable(e.fleet, problems)
 	return e
 }

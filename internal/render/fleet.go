@@ -19,6 +19,8 @@ type Request struct {
 	Policies  []string  // --policy
 	// ClustersOnly says that no template is needed, so Contexts can stand in for the files.
 	ClustersOnly bool
+	// Explain keeps the evaluation, for Fleet.Why.
+	Explain bool
 }
 
 // Context is a kubeconfig context. Namespace is the context's own, or "".
@@ -37,6 +39,8 @@ type Fleet struct {
 	Templates int
 	// Prune makes --prune the default.
 	Prune bool
+
+	evaluation *evaluation
 }
 
 // Cluster is one member of the fleet.
