@@ -102,6 +102,7 @@ func (s *Session) settle(intended bool) {
 func (s *Session) begin(ctx context.Context, busy func() bool) {
 	for s.err == nil && s.real() && s.store != nil {
 		s.settle(true)
+		s.ledger.Unsoaked = s.ledger.Unsoaked || s.options.Soak && len(undone(s.steps)) > 0
 		recorded := s.store.Record()
 		if !busy() && (s.ledger.Equivalent(recorded) || recorded == nil && len(s.ledger.Entries) == 0) {
 			return

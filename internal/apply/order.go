@@ -2,6 +2,7 @@ package apply
 
 import (
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
@@ -59,7 +60,11 @@ func inPhases(steps []*step) [][]*step {
 // Custom resources go before the workloads, which may be needed to finalize them.
 func inRemovalOrder(steps []*step) [][]*step {
 	return grouped(steps, func(st *step) int {
-		order := -2 * int(phaseOf(st.ID()))
+		stage, _ := manifest.Stage(st.Live)
+		if phaseOf(st.ID()) == definitions {
+			return math.MaxInt
+		}
+		order := -2 * (stage*int(interceptors+1) + int(phaseOf(st.ID())))
 		if !manifest.BuiltIn(st.ID().GroupKind()) {
 			order--
 		}

@@ -22,6 +22,8 @@ import (
 type Removal struct {
 	// Holds are the objects that must stay for now, each with the reason.
 	Holds map[manifest.ID]string
+	// Only, if not nil, limits the removal to these.
+	Only map[manifest.ID]bool
 	// Kept are the objects that the files mark keep, whatever the live ones say.
 	Kept sets.Set[manifest.ID]
 	// Orphan releases every object.

@@ -39,6 +39,10 @@ type Options struct {
 	AllowDataLoss   bool
 	// Diff describes each change of a dry run, and ShowSecrets does not mask it.
 	Diff, ShowSecrets bool
+	// Timeout is how long objects may take to become Ready.
+	Timeout time.Duration
+	// Soak records a change as still to be soaked, and Undoable keeps what Rollback needs.
+	Soak, Undoable bool
 	// Runner tells a second run who holds the lock.
 	Runner string
 	// Fleet says which clusters there are, for the record. It is nil with --contexts.
@@ -62,6 +66,8 @@ type Session struct {
 	// renamed is set if the record had the name of another cluster of the fleet.
 	renamed    bool
 	remembered sets.Set[string]
+	// ungated is set where stages need not wait for each other.
+	ungated bool
 	// patience is when to stop waiting for another run.
 	patience time.Time
 }

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -63,6 +64,8 @@ func (st *step) ours() bool {
 func (s *Session) ownFate(st *step, removal Removal) fate {
 	named := st.Holder.Name != ""
 	switch reason := removal.Holds[st.ID()]; {
+	case removal.Only != nil && !removal.Only[st.ID()]:
+		return fate{report.Stale, cmp.Or(reason, "it was not stale when this run began")}
 	case named && !st.ours():
 		return fate{report.Released, "it has been replaced or taken over, so it is left as it is"}
 	case reason != "":

@@ -28,6 +28,7 @@ type step struct {
 	settled *record.Entry
 	// uncertain is set once a write was sent that may have changed the object.
 	uncertain bool
+	undo      *undo
 }
 
 func (s *Session) newStep(item *live.Item, survey *live.Survey) *step {

@@ -22,10 +22,14 @@ func (s *Session) Waiter() *status.Waiter {
 // finished once it has removed itself, so the record stops vouching for it.
 func (s *Session) Observe(health report.Cluster) {
 	for _, object := range health.Objects {
-		id := object.ID()
-		if entry, ok := s.ledger.Entries[id]; ok && object.State == report.StateFailed && id.GroupKind() == manifest.Job {
-			entry.Manifest = ""
-			s.ledger.Entries[id] = entry
+		if object.State != report.StateFailed || object.ID().GroupKind() != manifest.Job {
+			continue
+		}
+		for _, st := range s.steps {
+			if st.ID() == object.ID() && st.settled != nil {
+				st.settled.Manifest = ""
+				s.ledger.Entries[st.ID()] = *st.settled
+			}
 		}
 	}
 }

@@ -33,18 +33,22 @@ func (s *Session) Apply(ctx context.Context) {
 		s.err = s.createNamespaces(ctx, pending)
 	}
 	var done atomic.Int64
-	for _, steps := range inPhases(pending) {
-		if s.err != nil {
+	var earlier []*step
+	for _, stage := range inStages(s.steps) {
+		if s.err != nil || len(undone(stage)) > 0 && !s.gate(ctx, earlier) {
 			return
 		}
-		before := s.groundwork()
-		cluster.Together(steps, func(st *step) {
-			if s.interruption(ctx) == nil && !before.blocks(st) {
-				s.write(ctx, st, before)
-			}
-			s.target.Progress("applying", int(done.Add(1)), len(pending))
-		})
-		s.err = s.interruption(ctx)
+		earlier = append(earlier, stage...)
+		for _, steps := range inPhases(undone(stage)) {
+			before := s.groundwork()
+			cluster.Together(steps, func(st *step) {
+				if s.interruption(ctx) == nil && !before.blocks(st) {
+					s.write(ctx, st, before)
+				}
+				s.target.Progress("applying", int(done.Add(1)), len(pending))
+			})
+			s.err = s.interruption(ctx)
+		}
 	}
 	if s.err == nil && len(pending) > 0 && s.store != nil && s.options.DryRun == DryRunServer && !s.options.Diff {
 		s.err = s.rehearseLock(ctx)
@@ -120,6 +124,7 @@ func (s *Session) send(ctx context.Context, st *step) error {
 	case DryRunServer:
 		return s.rehearse(ctx, st)
 	}
+	s.remember(st)
 	c := change{before: st.Live}
 	if err := s.takeClaims(ctx, st); err != nil {
 		return err

@@ -13,6 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
+// ErrUnreachable is why a cluster is lost that does not answer.
+var ErrUnreachable = errors.New("unreachable")
+
 // briefAttempts bounds the retries of faults that are as likely to last as to
 // pass: a dead aggregated API answers 503 for ever.
 const briefAttempts = 5
@@ -107,7 +110,7 @@ func (c *Client) giveUp(err error) error {
 	case errors.As(err, &refused):
 		return err
 	default:
-		c.lose(fmt.Errorf("unreachable: %w", err))
+		c.lose(fmt.Errorf("%w: %w", ErrUnreachable, err))
 	}
 	return c.Lost()
 }

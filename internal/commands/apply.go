@@ -9,7 +9,6 @@ import (
 
 	"github.com/kubectl-fed/kubectl-fed/internal/apply"
 	"github.com/kubectl-fed/kubectl-fed/internal/output"
-	"github.com/kubectl-fed/kubectl-fed/internal/report"
 	"github.com/kubectl-fed/kubectl-fed/internal/rollout"
 	"github.com/kubectl-fed/kubectl-fed/internal/status"
 )
@@ -51,7 +50,7 @@ func (a *app) applyCommand() *cobra.Command {
 	set.BoolVar(&flags.preflight, "preflight", false, "Dry-run every change on every cluster first, and write nothing anywhere if one fails.")
 	set.BoolVarP(&flags.yes, "yes", "y", false, "Do not ask before pruning.")
 	set.BoolVar(&flags.options.Wait, "wait", false, "Wait until every object is Ready.")
-	set.DurationVar(&flags.options.Timeout, "timeout", status.DefaultTimeout, "How long to wait for each cluster.")
+	set.DurationVar(&flags.options.Timeout, "timeout", status.DefaultTimeout, "How long to wait for each cluster. If given, it replaces the rollout's.")
 	return command
 }
 
@@ -77,30 +76,30 @@ func (a *app) apply(ctx context.Context, flags applyFlags) error {
 	}
 	defer f.progress.Stop()
 	if flags.preflight && forReal {
-		if result, passed := rollout.Preflight(ctx, targets, options); !passed {
+		if result := rollout.Preflight(ctx, targets, options); !result.Succeeded {
 			f.progress.Stop()
-			return a.concludeRun(result, flags.output.value, apply.ForReal, false)
+			return a.concludeRun(result, flags.output.value, apply.ForReal)
 		}
 	}
 	if options.Prune && forReal && !flags.yes && a.terminal() != nil {
 		preview := options
-		preview.DryRun, preview.Wait = apply.DryRunClient, false
-		options.Approved = new(rollout.Run(ctx, targets, preview))
+		preview.DryRun = apply.DryRunClient
+		options.Approved = new(rollout.Run(ctx, targets, preview).Fleet)
 		if err := a.confirm(ctx, f, *options.Approved, "Apply, and prune these?"); err != nil {
 			return err
 		}
 	}
+	options.OnEvent = a.printer.Note
 	result := rollout.Run(ctx, targets, options)
 	f.progress.Stop()
-	succeeded := result.All(func(c report.Cluster) bool { return !c.Failed() && (!options.Wait || c.Ready()) })
-	return a.concludeRun(result, flags.output.value, options.DryRun, succeeded)
+	return a.concludeRun(result, flags.output.value, options.DryRun)
 }
 
 // concludeRun prints the result of an apply or a delete.
-func (a *app) concludeRun(result report.Fleet, format string, dryRun apply.DryRun, succeeded bool) error {
+func (a *app) concludeRun(result rollout.Result, format string, dryRun apply.DryRun) error {
 	if format != "" {
-		return a.conclude(succeeded, a.printer.Data(format, result))
+		return a.conclude(result.Succeeded, a.printer.Data(format, result.Fleet))
 	}
-	a.printer.Applied(result, output.AppliedOptions{DryRun: string(dryRun)})
-	return a.conclude(succeeded, nil)
+	a.printer.Applied(result.Fleet, output.AppliedOptions{DryRun: string(dryRun)})
+	return a.conclude(result.Succeeded, nil)
 }

@@ -8,7 +8,6 @@ import (
 	"k8s.io/kubectl/pkg/util/templates"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/apply"
-	"github.com/kubectl-fed/kubectl-fed/internal/report"
 	"github.com/kubectl-fed/kubectl-fed/internal/rollout"
 	"github.com/kubectl-fed/kubectl-fed/internal/status"
 )
@@ -79,12 +78,12 @@ func (a *app) delete(ctx context.Context, flags deleteFlags) error {
 	if ask {
 		preview := options
 		preview.DryRun = apply.DryRunClient
-		options.Approved = new(rollout.Delete(ctx, targets, preview, flags.removal))
+		options.Approved = new(rollout.Delete(ctx, targets, preview, flags.removal).Fleet)
 		if err := a.confirm(ctx, f, *options.Approved, "Remove these?"); err != nil {
 			return err
 		}
 	}
 	result := rollout.Delete(ctx, targets, options, flags.removal)
 	f.progress.Stop()
-	return a.concludeRun(result, flags.output.value, options.DryRun, result.All(func(c report.Cluster) bool { return !c.Failed() }))
+	return a.concludeRun(result, flags.output.value, options.DryRun)
 }

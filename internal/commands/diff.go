@@ -47,7 +47,7 @@ func (a *app) diff(ctx context.Context, flags *planFlags, format string, args []
 		return err
 	}
 	options.DryRun, options.Diff = apply.DryRunServer, true
-	result := rollout.Run(ctx, targets, options)
+	result := rollout.Run(ctx, targets, options).Fleet
 	f.progress.Stop()
 
 	if format == "" {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/user"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,13 +16,16 @@ import (
 	"github.com/kubectl-fed/kubectl-fed/internal/live"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 	"github.com/kubectl-fed/kubectl-fed/internal/rollout"
+	"github.com/kubectl-fed/kubectl-fed/internal/schedule"
+	"github.com/kubectl-fed/kubectl-fed/internal/spec"
 )
 
 // planFlags decide what an apply does, and so what a diff shows.
 type planFlags struct {
-	fleet   *fleetFlags
-	options rollout.Options
-	forget  []string
+	fleet    *fleetFlags
+	options  rollout.Options
+	forget   []string
+	failover bool
 }
 
 func addPlanFlags(command *cobra.Command) *planFlags {
@@ -34,6 +38,8 @@ func addPlanFlags(command *cobra.Command) *planFlags {
 	set.BoolVar(&f.options.Recreate, "recreate", false, "Delete and create objects whose immutable fields changed.")
 	addDataLossFlag(command, &f.options)
 	set.StringSliceVar(&f.forget, "forget", nil, "Stop warning of these clusters, which have left the files. Nothing on them is touched.")
+	set.StringVar(&f.options.UntilWave, "until-wave", "", "Stop after this wave of the rollout.")
+	set.BoolVar(&f.failover, "failover", false, "Start the replicas of unreachable clusters elsewhere, for adaptive Schedules.")
 	return f
 }
 
@@ -65,6 +71,9 @@ func (flags *planFlags) resolve(f *fleet) (rollout.Options, error) {
 	if !flags.fleet.command.Flags().Changed("prune") {
 		options.Prune = f.Prune
 	}
+	if err := flags.resolveRollout(f, &options); err != nil {
+		return options, err
+	}
 	switch {
 	case options.Prune && f.Name == "":
 		return options, errors.New("--prune needs a record of what was applied\n  add a Federation to the files, or pass --name")
@@ -85,6 +94,29 @@ func (flags *planFlags) resolve(f *fleet) (rollout.Options, error) {
 		}
 	}
 	return options, nil
+}
+
+func (flags *planFlags) resolveRollout(f *fleet, options *rollout.Options) error {
+	options.Rollout, options.Workloads = f.Rollout, f.Workloads
+	var waves []string
+	if f.Rollout != nil {
+		for _, wave := range f.Rollout.Waves {
+			waves = append(waves, wave.Name)
+		}
+		if f.Rollout.Timeout > 0 && !flags.fleet.command.Flags().Changed("timeout") {
+			options.Timeout = f.Rollout.Timeout
+		}
+	}
+	if flags.fleet.command.Flags().Changed("until-wave") && !slices.Contains(waves, options.UntilWave) {
+		return fmt.Errorf("--until-wave: there is no wave %q\n  %s", options.UntilWave, spec.Suggest(options.UntilWave, "waves", waves))
+	}
+	if flags.failover {
+		if !slices.ContainsFunc(f.Workloads, func(w *schedule.Workload) bool { return w.Adaptive != nil }) {
+			return errors.New("--failover needs a Schedule with mode: Adaptive")
+		}
+		options.Balance.Failover = func(string, *schedule.Adaptive) bool { return true }
+	}
+	return nil
 }
 
 // runner describes this run to another that finds its lock.

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/live"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 	"github.com/kubectl-fed/kubectl-fed/internal/status"
 )
@@ -64,15 +63,16 @@ func (a *app) status(ctx context.Context, flags statusFlags, args []string) erro
 	if err != nil {
 		return err
 	}
+	reader := status.Reader{Targets: targets, Bystanders: f.bystanders(), Workloads: f.Workloads, Concurrency: flags.fleet.concurrency}
 	var result report.Fleet
 	switch {
 	case flags.watch:
 		f.progress.Stop()
-		return a.watchStatus(ctx, flags, targets)
+		return a.watchStatus(ctx, flags, reader)
 	case flags.wait:
-		result = status.WaitFleet(ctx, targets, flags.fleet.concurrency, flags.timeout)
+		result = reader.Wait(ctx, flags.timeout)
 	default:
-		result = status.Fleet(ctx, targets, flags.fleet.concurrency)
+		result = reader.Read(ctx)
 	}
 	f.progress.Stop()
 
@@ -86,7 +86,7 @@ func (a *app) status(ctx context.Context, flags statusFlags, args []string) erro
 	return a.conclude(succeeded, a.printer.Status(result, flags.view.value))
 }
 
-func (a *app) watchStatus(ctx context.Context, flags statusFlags, targets []live.Target) error {
+func (a *app) watchStatus(ctx context.Context, flags statusFlags, reader status.Reader) error {
 	watching := ctx
 	if flags.fleet.command.Flags().Changed("timeout") {
 		var cancel func()
@@ -94,7 +94,7 @@ func (a *app) watchStatus(ctx context.Context, flags statusFlags, targets []live
 		defer cancel()
 	}
 	var shown report.Fleet
-	err := status.Watch(watching, targets, flags.fleet.concurrency, func(fleet report.Fleet) error {
+	err := reader.Watch(watching, func(fleet report.Fleet) error {
 		if flags.output.value == "" {
 			fleet = fleet.WithoutStatus()
 		}

@@ -1,6 +1,10 @@
 package manifest
 
-import "k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+import (
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
 
 // The annotations that templates may carry.
 const (
@@ -8,7 +12,18 @@ const (
 	KeepAnnotation = "kubectl-fed.dev/keep"
 	// RecreateAnnotation set to "true" lets a change to an immutable field delete and create the object.
 	RecreateAnnotation = "kubectl-fed.dev/recreate"
+	// StageAnnotation is a whole number. Within a cluster, lower stages are Ready before higher ones start.
+	StageAnnotation = "kubectl-fed.dev/stage"
+	// ReadyWhenAnnotation says what Ready means, as in kubectl wait --for.
+	ReadyWhenAnnotation = "kubectl-fed.dev/ready-when"
 )
+
+// Stage returns an object's stage, and whether it states one.
+func Stage(object *unstructured.Unstructured) (int, bool) {
+	text, _, _ := unstructured.NestedString(object.Object, "metadata", "annotations", StageAnnotation)
+	stage, err := strconv.Atoi(text)
+	return stage, err == nil
+}
 
 // Kept reports whether an object is marked to outlive its federation, in our way or Helm's.
 func Kept(object *unstructured.Unstructured) bool {

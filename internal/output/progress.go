@@ -1,6 +1,7 @@
 package output
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -15,6 +16,7 @@ import (
 const (
 	redrawInterval   = 100 * time.Millisecond
 	maxProgressLines = 10
+	logInterval      = 30 * time.Second
 )
 
 // Progress shows where each cluster stands, on standard error if that is a
@@ -25,6 +27,9 @@ type Progress struct {
 	// The printer's mutex guards all below.
 	running  map[string]report.Progress
 	finished map[string]bool
+	// waves are by rank, and logged by cluster.
+	waves  map[int]report.Progress
+	logged map[string]time.Time
 	// rows is the height of what is on the screen.
 	rows        int
 	redraw      *time.Timer
@@ -37,7 +42,10 @@ func (p *Printer) Progress() *Progress {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.progress == nil {
-		p.progress = &Progress{printer: p, running: map[string]report.Progress{}, finished: map[string]bool{}}
+		p.progress = &Progress{
+			printer: p, running: map[string]report.Progress{}, finished: map[string]bool{},
+			waves: map[int]report.Progress{}, logged: map[string]time.Time{},
+		}
 	}
 	return p.progress
 }
@@ -45,11 +53,14 @@ func (p *Printer) Progress() *Progress {
 // Update records where a cluster stands. It does not wait for a redraw.
 func (g *Progress) Update(update report.Progress) {
 	if !g.printer.err.terminal {
+		g.log(update)
 		return
 	}
 	g.printer.mu.Lock()
 	defer g.printer.mu.Unlock()
-	if update.Finished {
+	if update.Cluster == "" {
+		g.waves[update.Rank] = update
+	} else if update.Finished {
 		delete(g.running, update.Cluster)
 		g.finished[update.Cluster] = true
 	} else {
@@ -57,6 +68,23 @@ func (g *Progress) Update(update report.Progress) {
 		g.running[update.Cluster] = update
 	}
 	g.schedule()
+}
+
+// log is the live view of a rollout where there is no terminal: now and then, a
+// plain line on what a cluster is waiting for.
+func (g *Progress) log(update report.Progress) {
+	if update.Wave == "" || update.Total == 0 || !strings.HasPrefix(update.Activity, "waiting") {
+		return
+	}
+	g.printer.mu.Lock()
+	due := time.Since(g.logged[update.Cluster]) >= logInterval
+	if due {
+		g.logged[update.Cluster] = time.Now()
+	}
+	g.printer.mu.Unlock()
+	if due {
+		g.printer.Note(fmt.Sprintf("wave %s: %s: %s", update.Wave, update.Cluster, activityOf(update)))
+	}
 }
 
 // Stop erases the display for good. It may be called more than once.
@@ -107,7 +135,7 @@ func (g *Progress) draw() {
 	}
 	width, height := g.printer.err.size()
 	text, rows := eraseRows(g.rows), 0
-	for line := range strings.Lines(g.lines(max(1, min(maxProgressLines, height-1)))) {
+	for line := range strings.Lines(g.lines(max(1, min(maxProgressLines+len(g.waves), height-1)))) {
 		// A line that wrapped could not be erased.
 		text += clip(strings.TrimSuffix(line, "\n"), width-1) + "\n"
 		rows++
@@ -117,21 +145,38 @@ func (g *Progress) draw() {
 	g.rows = rows
 }
 
-// lines has a line for each running cluster that fits, and one for the rest.
+func activityOf(update report.Progress) string {
+	if update.Total > 0 {
+		return fmt.Sprintf("%s (%d/%d)", update.Activity, update.Done, update.Total)
+	}
+	return update.Activity
+}
+
+// lines has a line for each wave, one for each running cluster that fits, and one for the rest.
 func (g *Progress) lines(limit int) string {
 	if len(g.running) == 0 {
 		return ""
 	}
-	names := slices.Sorted(maps.Keys(g.running))
-	shown := min(len(names), limit-1)
+	// The latest wave's clusters are the news, so they get the room first.
+	names := slices.SortedFunc(maps.Values(g.running), func(a, b report.Progress) int {
+		return cmp.Or(b.Rank-a.Rank, cmp.Compare(a.Cluster, b.Cluster))
+	})
+	waves := slices.Collect(maps.Values(g.waves))
+	if len(waves) >= limit-1 {
+		waves = nil
+	}
+	shown := min(len(names), limit-1-len(waves))
+	updates := slices.Concat(waves, names[:shown])
+	slices.SortStableFunc(updates, func(a, b report.Progress) int { return a.Rank - b.Rank })
 	var rows [][]string
-	for _, name := range names[:shown] {
-		update := g.running[name]
-		activity := escape(update.Activity)
-		if update.Total > 0 {
-			activity += fmt.Sprintf(" (%d/%d)", update.Done, update.Total)
+	for _, update := range updates {
+		subject := update.Cluster
+		if subject == "" {
+			subject = "wave " + update.Wave
+		} else if update.Wave != "" {
+			subject = "  " + subject
 		}
-		rows = append(rows, []string{escape(name), activity})
+		rows = append(rows, []string{escape(subject), escape(activityOf(update))})
 	}
 	var rest []string
 	if shown < len(names) {

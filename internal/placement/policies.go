@@ -100,7 +100,11 @@ func (p *Plan) reportPolicies(left sets.Set[*Template]) {
 			}
 			if len(hit) > 0 {
 				key := finding{g.policy, listClusters(hit), noneLeft}
-				findings[key] = append(findings[key], template.id.String())
+				name := template.id.String()
+				if g.policy.Spec.Denies() || noneLeft {
+					name += " (" + template.Origin.String() + ")"
+				}
+				findings[key] = append(findings[key], name)
 			}
 		}
 	}

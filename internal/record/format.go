@@ -46,6 +46,8 @@ type Record struct {
 	Released map[manifest.ID]Entry
 	// Fleet names the clusters that may run objects of the federation, sorted.
 	Fleet []string
+	// Unsoaked is set from a change until its wave has passed the soak.
+	Unsoaked bool
 }
 
 // Entry is what is known of one object. Anyone with the view role can read it,
@@ -74,13 +76,14 @@ type storedRecord struct {
 	Objects  []storedEntry `json:"objects"`
 	Released []storedEntry `json:"released,omitempty"`
 	Fleet    []string      `json:"fleet,omitempty"`
+	Unsoaked bool          `json:"unsoaked,omitempty"`
 }
 
 // Clone returns a copy that can be changed. The copy of nil is empty.
 func (r *Record) Clone() *Record {
 	clone := &Record{Entries: map[manifest.ID]Entry{}, Released: map[manifest.ID]Entry{}}
 	if r != nil {
-		clone.Cluster, clone.Fleet = r.Cluster, slices.Clone(r.Fleet)
+		clone.Cluster, clone.Fleet, clone.Unsoaked = r.Cluster, slices.Clone(r.Fleet), r.Unsoaked
 		maps.Copy(clone.Entries, r.Entries)
 		maps.Copy(clone.Released, r.Released)
 	}
@@ -93,7 +96,7 @@ func (r *Record) Equivalent(other *Record) bool {
 	if r == nil || other == nil {
 		return r == other
 	}
-	return r.Cluster == other.Cluster && slices.Equal(r.Fleet, other.Fleet) &&
+	return r.Cluster == other.Cluster && r.Unsoaked == other.Unsoaked && slices.Equal(r.Fleet, other.Fleet) &&
 		maps.EqualFunc(r.Entries, other.Entries, func(a, b Entry) bool {
 			return a.UID == b.UID && a.Version == b.Version && a.Borrowed == b.Borrowed
 		})
@@ -102,7 +105,7 @@ func (r *Record) Equivalent(other *Record) bool {
 // encode returns the data and binaryData of the ConfigMap. It refuses a record
 // that would outgrow it once its intended objects are confirmed.
 func (r *Record) encode() (map[string]any, error) {
-	stored := storedRecord{Fleet: r.Fleet, Objects: listOf(r.Entries), Released: listOf(r.Released)}
+	stored := storedRecord{Fleet: r.Fleet, Unsoaked: r.Unsoaked, Objects: listOf(r.Entries), Released: listOf(r.Released)}
 	growth := 0
 	for _, entry := range stored.Objects {
 		if entry.UID == "" {
@@ -138,7 +141,7 @@ func decode(configMap map[string]any) (*Record, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %s: %w", ErrDamaged, contentKey, err)
 	}
-	record := &Record{Cluster: text("data", "cluster"), Fleet: stored.Fleet}
+	record := &Record{Cluster: text("data", "cluster"), Fleet: stored.Fleet, Unsoaked: stored.Unsoaked}
 	if record.Cluster == "" || stored.Objects == nil {
 		return nil, fmt.Errorf("%w: it lacks the cluster's name or the list of objects", ErrDamaged)
 	}

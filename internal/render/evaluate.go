@@ -35,7 +35,8 @@ func evaluate(set *spec.Set, request Request, problems *manifest.Problems) *eval
 
 	e.fleet = &Fleet{
 		Name: name, Declared: len(set.Clusters) > 0, Templates: len(e.inventory.Templates),
-		Prune: set.Federation != nil && set.Federation.Spec.Prune,
+		Prune:   set.Federation != nil && set.Federation.Spec.Prune,
+		Rollout: e.rollout(), Workloads: e.running(),
 	}
 	for _, cluster := range e.inventory.Clusters {
 		e.fleet.Clusters = append(e.fleet.Clusters, &Cluster{

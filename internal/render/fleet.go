@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/schedule"
 )
 
 // Request is what the command line says about the input.
@@ -39,6 +40,10 @@ type Fleet struct {
 	Templates int
 	// Prune makes --prune the default.
 	Prune bool
+	// Rollout is nil if the Federation has none.
+	Rollout *Rollout
+	// Workloads are the scheduled objects whose replicas can be paced and adapted.
+	Workloads []*schedule.Workload
 
 	evaluation *evaluation
 }

@@ -24,6 +24,8 @@ const (
 	Deleted    Action = "deleted"
 	// Released objects keep running, and no longer belong to the federation.
 	Released Action = "released"
+	// RolledBack objects are as they were before the run, which for a new one is gone.
+	RolledBack Action = "rolledBack"
 	// Stale objects have left the files, and stay in the cluster and the record.
 	Stale Action = "stale"
 )
@@ -68,6 +70,8 @@ type Fleet struct {
 // Cluster is the result on one cluster.
 type Cluster struct {
 	Name string `json:"name"`
+	// Wave is set in a rollout.
+	Wave string `json:"wave,omitempty"`
 	// Error is set only if the cluster as a whole failed.
 	Error    string   `json:"error,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
@@ -176,7 +180,11 @@ type Probe struct {
 
 // Progress is where a running command stands on one cluster.
 type Progress struct {
+	// Cluster is empty in an update on a wave as a whole.
 	Cluster string
+	// Wave and Rank are set in a rollout. Lower ranks go first.
+	Wave string
+	Rank int
 	// Activity is a few words, such as "applying" or "waiting for deployment/web".
 	Activity string
 	// Done and Total count objects. Total is 0 where there is nothing to count.

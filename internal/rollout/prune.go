@@ -20,7 +20,11 @@ import (
 const pruneTimeout = 10 * time.Second
 
 func (r *run) prune(ctx context.Context) {
-	pruning := slices.DeleteFunc(slices.Clone(r.members), func(m *member) bool { return len(m.session.Stale()) == 0 })
+	pruning := where(r.members, func(m *member) bool { return r.Prune && m.started() && !m.closed && len(m.session.Stale()) > 0 })
+	if r.Rollout != nil && (r.halted != "" || len(where(r.members, (*member).ok)) < len(r.members)) {
+		r.each(pruning, func(m *member) { m.session.Hold("nothing is pruned until the whole rollout has succeeded") })
+		return
+	}
 	if len(pruning) == 0 {
 		return
 	}
@@ -30,12 +34,22 @@ func (r *run) prune(ctx context.Context) {
 		if r.Wait {
 			removal.Timeout, removal.Insist = r.Timeout, true
 		}
+		for id, order := range r.plan.On(m.Name) {
+			if order.Drained && order.Needed {
+				removal.Holds[id] = "it stays until its replicas are Ready elsewhere"
+			}
+		}
+		holdCompanions(m, removal.Holds)
 		holdUnapproved(m, r.Approved, removal.Holds)
+		removal.Only = map[manifest.ID]bool{}
+		for _, object := range m.session.Stale() {
+			removal.Only[object.ID()] = true
+		}
 		if r.Wait && !m.session.Failed() && !m.health.Ready() {
 			m.session.Hold("not pruned, because this cluster is not Ready")
 		}
 		m.session.Prune(ctx, removal)
-		m.close(ctx)
+		r.close(ctx, m)
 	})
 }
 
@@ -88,9 +102,9 @@ func (r *run) moves(ctx context.Context, pruning []*member) moves {
 		}
 	}
 	for _, m := range r.members {
-		for _, object := range m.report().Objects[:len(m.Objects)] {
+		for _, object := range r.report(m).Objects[:len(m.Objects)] {
 			lack := r.lack(m.Name, object, object.Action != report.Failed && object.Action != report.Skipped)
-			if lack == "" && m.session.Failed() {
+			if lack == "" && m.started() && m.session.Failed() {
 				// What failed there may be something that it needs.
 				lack = fmt.Sprintf("it stays until the apply to %s has succeeded", m.Name)
 			}
@@ -131,26 +145,29 @@ func (r *run) readBystanders(ctx context.Context, leaving sets.Set[manifest.ID])
 	return seen
 }
 
-// holds returns the stale objects that must stay on a cluster. While one waits
-// for its move, so does everything else there: it may need any of it to keep running.
+// holds returns the stale objects that have yet to arrive where they are going.
 func (moves moves) holds(m *member) map[manifest.ID]string {
 	holds := map[manifest.ID]string{}
-	var waiting manifest.ID
-	stale := m.session.Stale()
-	for _, object := range stale {
+	for _, object := range m.session.Stale() {
 		for _, key := range keysOf(object.ID(), m.Target) {
 			if lack := moves[key]; lack != "" {
 				holds[object.ID()] = lack
-				if manifest.PodSpecPath(object.Object) != nil || !manifest.BuiltIn(key.GroupKind()) {
-					waiting = object.ID()
-				}
 			}
 		}
 	}
+	return holds
+}
+
+// holdCompanions keeps all that is stale on a cluster while a workload there
+// waits for its move: it may need any of it to keep running.
+func holdCompanions(m *member, holds map[manifest.ID]string) {
+	stale := m.session.Stale()
+	waiting := slices.IndexFunc(stale, func(object *manifest.Object) bool {
+		return holds[object.ID()] != "" && (manifest.PodSpecPath(object.Object) != nil || !manifest.BuiltIn(object.ID().GroupKind()))
+	})
 	for _, object := range stale {
-		if id := object.ID(); waiting.Name != "" && holds[id] == "" {
-			holds[id] = fmt.Sprintf("it stays until %s has moved, which may need it", waiting)
+		if id := object.ID(); waiting >= 0 && holds[id] == "" {
+			holds[id] = fmt.Sprintf("it stays until %s has moved, which may need it", stale[waiting].ID())
 		}
 	}
-	return holds
 }

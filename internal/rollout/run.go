@@ -6,138 +6,168 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/apply"
+	"github.com/kubectl-fed/kubectl-fed/internal/balance"
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
 	"github.com/kubectl-fed/kubectl-fed/internal/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/render"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
+	"github.com/kubectl-fed/kubectl-fed/internal/schedule"
 )
 
 // Options are the user's choices for a run.
 type Options struct {
 	apply.Options
 	Concurrency int
-	Wait        bool
-	Timeout     time.Duration
-	Prune       bool
+	// Wait waits until every object is Ready. A Rollout always does.
+	Wait  bool
+	Prune bool
 	// Approved, if not nil, is the dry run that the user confirmed. Nothing else is removed.
 	Approved *report.Fleet
 	// Bystanders are the fleet's clusters that were not chosen. One is read, and
-	// never written, if an object is moving there.
+	// never written, if an object or a replica may be moving there.
 	Bystanders []live.Target
+
+	// Rollout, if set, takes the clusters in waves, up to UntilWave if that is given.
+	Rollout   *render.Rollout
+	UntilWave string
+	// OnEvent, if set, hears how the waves go, a line at a time.
+	OnEvent func(line string)
+
+	// Workloads are the scheduled ones, and Balance says how far their numbers may
+	// be changed. Waiting paces static Schedules, and lets full clusters be tried again.
+	Workloads []*schedule.Workload
+	Balance   balance.Options
+	// Unhurried leaves Ready replicas where they are, for a later run to take away.
+	Unhurried bool
+
+	// Claim, if set, is called before a cluster's objects are read for a write. The
+	// function that it returns is called, with the objects that the run meant the
+	// cluster to have, once the run will not write there again.
+	Claim func(cluster string) (release func(objects []*manifest.Object, result report.Cluster))
 }
 
-// member is one chosen cluster during a run.
-type member struct {
-	live.Target
-	session *apply.Session
-	// health is what the wait saw last, in the order of the objects.
-	health report.Cluster
+// Result is how a run went.
+type Result struct {
+	report.Fleet
+	// Succeeded is set if all that was asked for is done.
+	Succeeded bool
+	// Settled is set if no replica is still to move or to become Ready.
+	Settled bool
 }
 
 type run struct {
 	Options
-	members []*member
+	members  []*member
+	balancer *balance.Balancer
+	plan     balance.Plan
+	// halted says why the remaining waves were not started, and failed that this is a failure.
+	halted string
+	failed bool
 }
 
-// Run applies the files to every target. No cluster waits for another, except
-// to prune.
-func Run(ctx context.Context, targets []live.Target, options Options) report.Fleet {
+func newRun(targets []live.Target, options Options) *run {
 	r := &run{Options: options}
+	r.Wait = r.real() && (r.Wait || r.Rollout != nil)
 	for _, target := range targets {
 		r.members = append(r.members, &member{Target: target})
 	}
-	r.each(r.members, func(m *member) { r.apply(ctx, m) })
+	return r
+}
+
+func (r *run) real() bool { return r.DryRun == apply.ForReal }
+
+// Run applies the files to every target. Without waves or moving replicas no
+// cluster waits for another, except to prune.
+func Run(ctx context.Context, targets []live.Target, options Options) Result {
+	r := newRun(targets, options)
+	r.startBalancing(ctx, slices.Concat(targets, r.Bystanders))
+	if r.Rollout == nil {
+		r.each(r.members, func(m *member) {
+			if r.apply(ctx, m); !r.needsAgain(m) {
+				r.close(ctx, m)
+			}
+		})
+	} else {
+		r.waves(ctx)
+	}
+	if r.halted == "" {
+		r.settle(ctx, !r.Unhurried)
+	}
 	r.prune(ctx)
+	r.each(r.members, func(m *member) { r.close(ctx, m) })
 	r.forgetVacant(ctx)
-	return r.report()
+	for _, target := range r.Bystanders {
+		target.Client.Disconnect()
+	}
+	return r.result()
 }
 
 func (r *run) each(members []*member, work func(*member)) {
 	cluster.Each(members, r.Concurrency, func(_ int, m *member) { work(m) })
 }
 
-func (r *run) apply(ctx context.Context, m *member) {
-	m.session = apply.Open(ctx, m.Target, r.Options.Options)
-	m.session.Apply(ctx)
-	if r.Wait && !m.session.Failed() {
-		m.session.Checkpoint(ctx)
-		m.health = m.session.Waiter().Wait(ctx, time.Now().Add(r.Timeout))
-		m.session.Observe(m.health)
-	}
-	if r.Prune && len(m.session.Stale()) > 0 {
-		m.session.Checkpoint(ctx)
-		m.Progress("waiting for the other clusters before pruning", 0, 0)
-		return
-	}
-	m.session.Hold("it is no longer in the files; --prune removes it")
-	m.close(ctx)
-}
-
-func (m *member) close(ctx context.Context) {
-	m.session.Close(ctx)
-	m.Finish()
+func where(members []*member, holds func(*member) bool) []*member {
+	return slices.DeleteFunc(slices.Clone(members), func(m *member) bool { return !holds(m) })
 }
 
 // forgetVacant keeps a cluster that was emptied from being missed when it leaves the files.
 func (r *run) forgetVacant(ctx context.Context) {
-	vacant := sets.New[string]()
-	for _, m := range r.members {
+	vacant, started := sets.New[string](), where(r.members, (*member).started)
+	for _, m := range started {
 		if m.session.Vacant() {
 			vacant.Insert(m.Name)
 		}
 	}
 	if len(vacant) > 0 && r.Fleet != nil {
-		r.each(r.members, func(m *member) {
+		r.each(started, func(m *member) {
 			m.session.ForgetVacant(ctx, vacant)
 			m.Client.Disconnect()
 		})
 	}
 }
 
-func (r *run) report() report.Fleet {
-	fleet := report.Fleet{Clusters: make([]report.Cluster, len(r.members))}
-	for i, m := range r.members {
-		fleet.Clusters[i] = m.report()
-	}
-	if r.Fleet != nil {
-		for _, name := range sets.List(r.Fleet.Forget) {
-			if !slices.ContainsFunc(r.members, func(m *member) bool { return m.session.Forgot(name) || m.session.Failed() }) {
-				for i := range fleet.Clusters {
-					fleet.Clusters[i].Warnings = append(fleet.Clusters[i].Warnings, fmt.Sprintf("--forget: the record lists no cluster %q", name))
-				}
-			}
+func (r *run) result() Result {
+	warnings := slices.Concat(r.plan.Warnings, r.unknownToForget())
+	result := Result{Succeeded: !r.failed, Settled: true}
+	for _, m := range r.members {
+		c := r.report(m)
+		c.Warnings = append(c.Warnings, warnings...)
+		result.Clusters = append(result.Clusters, c)
+		if m.started() && (c.Failed() || r.Wait && !c.Ready()) {
+			result.Succeeded = false
 		}
-	}
-	return fleet
-}
-
-func (m *member) report() report.Cluster {
-	result := m.session.Report()
-	if result.Error == "" {
-		result.Error = m.health.Error
-	}
-	for i, seen := range m.health.Objects {
-		object := &result.Objects[i]
-		object.State, object.Ready, object.Desired = seen.State, seen.Ready, seen.Desired
-		if seen.State != report.StateReady {
-			object.Message = seen.Message
+		for _, order := range r.plan.On(m.Name) {
+			result.Settled = result.Settled && order.Resting && !order.Changes && !order.Needed
+			if r.Wait && order.Unfinished != "" && r.halted == "" && !r.Unhurried {
+				result.Succeeded = false
+			}
 		}
 	}
 	return result
 }
 
-// Preflight dry-runs every change on every cluster. If one fails, it returns
-// the result to show instead of a run.
-func Preflight(ctx context.Context, targets []live.Target, options Options) (_ report.Fleet, passed bool) {
-	options.DryRun, options.Wait = apply.DryRunServer, false
-	result := Run(ctx, targets, options)
-	if result.All(func(c report.Cluster) bool { return !c.Failed() }) {
-		return result, true
+func (r *run) unknownToForget() (warnings []string) {
+	if r.Fleet == nil {
+		return nil
 	}
+	for _, name := range sets.List(r.Fleet.Forget) {
+		if !slices.ContainsFunc(r.members, func(m *member) bool { return !m.started() || m.session.Forgot(name) || m.session.Failed() }) {
+			warnings = append(warnings, fmt.Sprintf("--forget: the record lists no cluster %q", name))
+		}
+	}
+	return warnings
+}
+
+// Preflight dry-runs every change on every cluster. If one fails, its result is
+// the one to show instead of a run.
+func Preflight(ctx context.Context, targets []live.Target, options Options) Result {
+	options.DryRun = apply.DryRunServer
+	result := Run(ctx, targets, options)
 	for _, c := range result.Clusters {
 		for i := range c.Objects {
 			if object := &c.Objects[i]; object.Action.Changes() {
@@ -145,5 +175,5 @@ func Preflight(ctx context.Context, targets []live.Target, options Options) (_ r
 			}
 		}
 	}
-	return result, false
+	return result
 }

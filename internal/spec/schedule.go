@@ -1,6 +1,10 @@
 package spec
 
-import "github.com/kubectl-fed/kubectl-fed/internal/manifest"
+import (
+	"time"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+)
 
 // MaxCount bounds totals, weights and bounds. Replica counts are 32-bit in the API.
 const MaxCount = 1<<31 - 1
@@ -17,8 +21,15 @@ type ScheduleSpec struct {
 	Total        int64   `json:"total" is:"required" doc:"Replicas of each selected workload, over all clusters."`
 	Shares       []Share `json:"shares" is:"filled" doc:"A cluster takes the first share that selects it. Default: equal weights."`
 	ReplicasPath string  `json:"replicasPath" doc:"The field to split, for kinds that are not built in."`
-	Mode         string  `json:"mode" enum:"Static" doc:"Static splits by the shares alone."`
+	Mode         string  `json:"mode" enum:"Static,Adaptive" doc:"Static splits by the shares alone. Adaptive moves replicas that have no room."`
+
+	UnschedulableAfter Duration `json:"unschedulableAfter" doc:"How long replicas may lack room before they move. Default: 60s."`
+	Rebalance          bool     `json:"rebalance" doc:"Moves replicas back to their weights once they fit."`
+	FailoverAfter      Duration `json:"failoverAfter" doc:"Under reconcile, how long a cluster may be unreachable before its replicas also start elsewhere. Default: never."`
 }
+
+// Adaptive reports whether status feeds back into the split.
+func (s ScheduleSpec) Adaptive() bool { return s.Mode == "Adaptive" }
 
 // Share is the terms for each of some clusters.
 type Share struct {
@@ -37,6 +48,11 @@ func (s *Schedule) validate(c *checker) {
 		if at := (Field{"spec", "resources"}).Item(i); entry.Kind == "" && !c.Broken(at...) {
 			c.fail(at, "a Service and a Deployment often share a name and labels", "%s needs a kind", at)
 		}
+	}
+	s.Spec.UnschedulableAfter.validate(c, Field{"spec", "unschedulableAfter"}, 0)
+	s.Spec.FailoverAfter.validate(c, Field{"spec", "failoverAfter"}, time.Second)
+	if (s.Spec.UnschedulableAfter != "" || s.Spec.Rebalance || s.Spec.FailoverAfter != "") && !s.Spec.Adaptive() && !c.Broken("spec", "mode") {
+		c.fail(Field{"spec", "mode"}, "", "unschedulableAfter, rebalance and failoverAfter need mode: Adaptive")
 	}
 	c.count(Field{"spec", "total"}, &s.Spec.Total, 0)
 	for i, share := range s.Spec.Shares {

@@ -35,6 +35,7 @@ type FederationSpec struct {
 	Clusters ClusterSelector `json:"clusters" doc:"Bounds the fleet: other Clusters are never used."`
 	Optional bool            `json:"optional" doc:"Lets the selector match nothing."`
 	Prune    bool            `json:"prune" doc:"Makes --prune the default."`
+	Rollout  *Rollout        `json:"rollout" doc:"Applies changes in waves, each Ready before the next."`
 }
 
 // Source is more input for a Federation.

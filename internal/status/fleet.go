@@ -2,90 +2,64 @@ package status
 
 import (
 	"context"
-	"sync"
+	"slices"
 	"time"
 
+	"github.com/kubectl-fed/kubectl-fed/internal/balance"
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
 	"github.com/kubectl-fed/kubectl-fed/internal/live"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
+	"github.com/kubectl-fed/kubectl-fed/internal/schedule"
 )
 
-// Fleet reads every cluster once.
-func Fleet(ctx context.Context, targets []live.Target, concurrency int) report.Fleet {
-	return each(targets, concurrency, func(target live.Target) report.Cluster { return Read(ctx, target) })
+// Reader reads the status of a fleet.
+type Reader struct {
+	Targets []live.Target
+	// Bystanders are the clusters that were not chosen. They are read for their
+	// share of an adaptive split, without which the others' cannot be judged.
+	Bystanders  []live.Target
+	Workloads   []*schedule.Workload
+	Concurrency int
 }
 
-// WaitFleet waits for every cluster, until one deadline for all.
-func WaitFleet(ctx context.Context, targets []live.Target, concurrency int, timeout time.Duration) report.Fleet {
-	deadline := time.Now().Add(timeout)
-	return each(targets, concurrency, func(target live.Target) report.Cluster {
-		return waitHealthy(ctx, target, deadline)
+// adapted returns the numbers that adaptive workloads should have, given what runs now.
+func (r Reader) adapted(ctx context.Context) balance.Plan {
+	balancer := balance.New(r.Workloads, slices.Concat(r.Targets, r.Bystanders), balance.Options{AsIs: true, Concurrency: r.Concurrency})
+	balancer.Observe(ctx)
+	return balancer.Plan(false)
+}
+
+// Read reads every cluster once.
+func (r Reader) Read(ctx context.Context) report.Fleet {
+	plan := r.adapted(ctx)
+	return r.each(func(target live.Target) report.Cluster {
+		target.Objects = plan.Objects(target)
+		return Read(ctx, target)
 	})
 }
 
-func each(targets []live.Target, concurrency int, read func(live.Target) report.Cluster) report.Fleet {
-	fleet := report.Fleet{Clusters: make([]report.Cluster, len(targets))}
-	cluster.Each(targets, concurrency, func(i int, target live.Target) {
+// Wait waits until every cluster is Ready and in sync, with one deadline for all.
+func (r Reader) Wait(ctx context.Context, timeout time.Duration) (fleet report.Fleet) {
+	deadline := time.Now().Add(timeout)
+	if !slices.ContainsFunc(r.Workloads, func(w *schedule.Workload) bool { return w.Adaptive != nil }) {
+		return r.each(func(target live.Target) report.Cluster { return waitHealthy(ctx, target, deadline) })
+	}
+	// What is in sync on one cluster depends on the others, so all are read in step.
+	Poll(ctx, deadline, func() bool {
+		if seen := r.Read(ctx); ctx.Err() == nil || fleet.Clusters == nil {
+			fleet = seen
+		}
+		return fleet.All(func(c report.Cluster) bool { return settled(live.Target{}, c, healthy) })
+	})
+	return fleet
+}
+
+func (r Reader) each(read func(live.Target) report.Cluster) report.Fleet {
+	fleet := report.Fleet{Clusters: make([]report.Cluster, len(r.Targets))}
+	cluster.Each(r.Targets, r.Concurrency, func(i int, target live.Target) {
 		target.Progress("reading", 0, 0)
 		fleet.Clusters[i] = read(target)
 		target.Finish()
 	})
 	return fleet
-}
-
-const (
-	watchInterval = time.Second
-	noAnswerYet   = "no answer yet"
-)
-
-// Watch calls show with the fleet's state until the context ends or show fails.
-// Each cluster is read at its own pace, so a hung one holds up no other.
-func Watch(ctx context.Context, targets []live.Target, concurrency int, show func(report.Fleet) error) error {
-	var readers sync.WaitGroup
-	defer readers.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-
-	var mu sync.Mutex
-	latest := make([]report.Cluster, len(targets))
-	slots := make(chan struct{}, concurrency)
-	unanswered, answered := len(targets), make(chan struct{})
-	for i, target := range targets {
-		latest[i] = unread(target, noAnswerYet)
-		readers.Go(func() {
-			defer func() { target.Client.Disconnect() }()
-			for ctx.Err() == nil {
-				slots <- struct{}{}
-				result := Read(ctx, target)
-				<-slots
-				if ctx.Err() != nil {
-					return
-				}
-				mu.Lock()
-				if latest[i].Error == noAnswerYet {
-					if unanswered--; unanswered == 0 {
-						close(answered)
-					}
-				}
-				latest[i] = result
-				mu.Unlock()
-				target.Client = target.Client.Revived()
-				_ = cluster.Sleep(ctx, watchInterval)
-			}
-		})
-	}
-	select {
-	case <-answered:
-	case <-ctx.Done():
-	case <-time.After(watchInterval):
-	}
-	for more := true; more; more = cluster.Sleep(ctx, watchInterval) == nil {
-		mu.Lock()
-		fleet := report.Fleet{Clusters: append([]report.Cluster(nil), latest...)}
-		mu.Unlock()
-		if err := show(fleet); err != nil {
-			return err
-		}
-	}
-	return nil
 }

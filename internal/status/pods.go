@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
 	"github.com/kubectl-fed/kubectl-fed/internal/health"
@@ -47,7 +46,7 @@ func explain(ctx context.Context, client *cluster.Client, items []*live.Item, he
 		lookups = append(lookups, each...)
 	}
 	cluster.Together(lookups, func(l lookup) {
-		pods, err := Pods(ctx, client, l.namespace, l.selector)
+		pods, err := live.List[corev1.Pod](ctx, client, manifest.Pod, l.namespace, cluster.ListOptions{Labels: l.selector})
 		for _, i := range l.workloads {
 			if err == nil {
 				healths[i] = health.Explain(healths[i], items[i].Live, pods)
@@ -56,20 +55,4 @@ func explain(ctx context.Context, client *cluster.Client, items []*live.Item, he
 			}
 		}
 	})
-}
-
-// Pods lists the pods of a namespace that match a label selector.
-func Pods(ctx context.Context, client *cluster.Client, namespace, selector string) ([]corev1.Pod, error) {
-	list, err := client.In(cluster.BuiltIn(manifest.Pod, "v1"), namespace).List(ctx, cluster.ListOptions{Labels: selector})
-	if err != nil {
-		return nil, err
-	}
-	pods := make([]corev1.Pod, len(list.Items))
-	for i, item := range list.Items {
-		item.SetManagedFields(nil)
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &pods[i]); err != nil {
-			return nil, err
-		}
-	}
-	return pods, nil
 }

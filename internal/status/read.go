@@ -11,6 +11,7 @@ import (
 	"github.com/kubectl-fed/kubectl-fed/internal/drift"
 	"github.com/kubectl-fed/kubectl-fed/internal/health"
 	"github.com/kubectl-fed/kubectl-fed/internal/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
 
@@ -92,6 +93,9 @@ func healthOf(item *live.Item) health.Health {
 	case item.Err != nil:
 		return health.Health{State: report.StateUnknown, Message: item.Err.Error()}
 	case item.Live != nil:
+		if criterion, err := health.ParseCriterion(item.Wanted.Annotation(manifest.ReadyWhenAnnotation)); err == nil {
+			return criterion.Judge(item.Live)
+		}
 		return health.Of(item.Live, item.Resource.ReportsStatus)
 	}
 	missing := health.Health{State: report.StateMissing}

@@ -3,6 +3,7 @@ package status
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -33,9 +34,14 @@ func Poll(ctx context.Context, deadline time.Time, read func() (done bool)) {
 func settled(target live.Target, result report.Cluster, good func(report.Object) bool) bool {
 	pending := slices.DeleteFunc(slices.Clone(result.Objects), good)
 	if len(pending) > 0 {
-		target.Progress("waiting for "+pending[0].ID().String(), len(result.Objects)-len(pending), len(result.Objects))
+		cause, _, _ := strings.Cut(pending[0].Message, "\n")
+		target.Progress(strings.TrimSuffix("waiting for "+pending[0].ID().String()+": "+cause, ": "), len(result.Objects)-len(pending), len(result.Objects))
 	}
 	return len(pending) == 0 || result.Any(func(o report.Object) bool { return o.State == report.StateFailed })
+}
+
+func healthy(object report.Object) bool {
+	return object.State == report.StateReady && (object.Sync == "" || object.Sync == report.InSync)
 }
 
 // waitHealthy waits until every object is Ready and in sync, and returns the last state seen.
@@ -44,9 +50,7 @@ func waitHealthy(ctx context.Context, target live.Target, deadline time.Time) (r
 		if seen := Read(ctx, target); ctx.Err() == nil || result.Name == "" {
 			result = seen
 		}
-		return settled(target, result, func(o report.Object) bool {
-			return o.State == report.StateReady && (o.Sync == "" || o.Sync == report.InSync)
-		})
+		return settled(target, result, healthy)
 	})
 	return result
 }
@@ -57,15 +61,28 @@ type Waiter struct {
 	// Jobs has the last resourceVersion seen of each Job that removes itself.
 	Jobs map[manifest.ID]string
 
-	result report.Cluster
+	// Excuse, if set, names the workloads that need not be waited for.
+	Excuse func(manifest.ID) bool
+	// Thorough reads again what was Ready, too.
+	Thorough bool
+
+	result  report.Cluster
+	excused map[manifest.ID]bool
+}
+
+func (w *Waiter) good(object report.Object) bool {
+	return object.State == report.StateReady || w.excused[object.ID()]
+}
+
+// Pending returns the objects that were neither Ready nor excused when last read.
+func (w *Waiter) Pending() []report.Object {
+	return slices.DeleteFunc(slices.Clone(w.result.Objects), w.good)
 }
 
 // Wait polls until every object is Ready, one has failed for good, the cluster
 // is lost or the deadline has passed. It returns the last state that it saw.
 func (w *Waiter) Wait(ctx context.Context, deadline time.Time) report.Cluster {
-	Poll(ctx, deadline, func() bool {
-		return settled(w.Target, w.Read(ctx), func(o report.Object) bool { return o.State == report.StateReady })
-	})
+	Poll(ctx, deadline, func() bool { return settled(w.Target, w.Read(ctx), w.good) })
 	return w.result
 }
 
@@ -79,7 +96,7 @@ func (w *Waiter) Read(ctx context.Context) report.Cluster {
 	var indexes []int
 	var objects []*manifest.Object
 	for i, object := range w.result.Objects {
-		if object.State != report.StateReady || object.Desired != nil {
+		if object.State != report.StateReady || object.Desired != nil || w.Thorough && object.Message != drift.FinishedMessage {
 			indexes, objects = append(indexes, i), append(objects, w.Objects[i])
 		}
 	}
@@ -89,13 +106,16 @@ func (w *Waiter) Read(ctx context.Context) report.Cluster {
 		w.result.Error = seen.Error
 		return w.result
 	}
-	w.result.Error = seen.Error
+	w.result.Error, w.excused = seen.Error, map[manifest.ID]bool{}
 	for n, object := range seen.Objects {
 		if _, watched := w.Jobs[object.ID()]; watched && items[n].Live != nil {
 			w.Jobs[object.ID()] = items[n].Live.GetResourceVersion()
 		}
 		if object.State == report.StateMissing && drift.RemovesItself(objects[n]) {
 			w.recall(ctx, &object)
+		}
+		if object.State == report.StateProgressing && w.Excuse != nil {
+			w.excused[object.ID()] = w.Excuse(object.ID())
 		}
 		object.Status = nil
 		w.result.Objects[indexes[n]] = object

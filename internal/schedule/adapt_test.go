@@ -1,0 +1,92 @@
+package schedule
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+// running returns sites of equal weight that run the given numbers, all Ready.
+func running(current ...int64) []Site {
+	sites := make([]Site, len(current))
+	for i, member := range weighted(slices.Repeat([]int64{1}, len(current))...) {
+		sites[i] = Site{Member: member, Static: 20 / int64(len(current)), Current: current[i], Ready: current[i], Room: Unbounded}
+	}
+	return sites
+}
+
+func TestAdapt(t *testing.T) {
+	with := func(sites []Site, change func([]Site)) []Site { change(sites); return sites }
+	for name, c := range map[string]struct {
+		total     int64
+		sites     []Site
+		rebalance bool
+		want      string
+	}{
+		"a first apply":           {20, running(0, 0), false, "[10 10] 0"},
+		"one is full":             {20, with(running(10, 10), func(s []Site) { s[0].Room = 8 }), false, "[8 12] 0"},
+		"running replicas stay":   {20, running(8, 12), false, "[8 12] 0"},
+		"growth toward weights":   {23, running(8, 12), false, "[11 12] 0"},
+		"shrinking likewise":      {17, running(8, 12), false, "[8 9] 0"},
+		"rebalance":               {20, running(8, 12), true, "[10 10] 0"},
+		"no room anywhere":        {20, with(running(8, 12), func(s []Site) { s[0].Room, s[1].Room = 8, 8 }), true, "[8 12] 4"},
+		"max holds":               {20, with(running(10, 10), func(s []Site) { s[0].Room, s[1].Max = 8, 11 }), false, "[9 11] 1"},
+		"an unknown share stays":  {20, with(running(8, 0), func(s []Site) { s[1].Unknown = true }), true, "[8 0] 0"},
+		"unknown on first apply":  {20, with(running(0, 0), func(s []Site) { s[0].Missing, s[1].Unknown = true, true }), false, "[10 0] 0"},
+		"failover":                {20, with(running(8, 0), func(s []Site) { s[1].Unknown, s[1].Abandoned = true, true }), false, "[20 0] 0"},
+		"surplus after a return":  {20, running(20, 10), false, "[10 10] 0"},
+		"a drained one gives all": {20, with(running(10, 10), func(s []Site) { s[0].Member = Member{} }), false, "[0 20] 0"},
+	} {
+		if got := fmt.Sprint(Adapt(c.total, c.sites, c.rebalance)); got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+// Each round is one look at the clusters: pods start where they fit, and a
+// cluster's room is learnt when it is given too many.
+func TestAdaptingSettlesAndKeepsWhatIsReady(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 5))
+	for range 2000 {
+		members := randomMembers(random)
+		least, most := Bounds(members)
+		total, rebalance := min(least+random.Int64N(30), most), random.IntN(2) == 0
+		sites, fits := make([]Site, len(members)), make([]int64, len(members))
+		for i := range sites {
+			fits[i] = random.Int64N(20)
+			sites[i] = Site{Member: members[i], Current: random.Int64N(12), Room: Unbounded}
+		}
+		for round := 0; ; round++ {
+			var ready, readyNext int64
+			current := make([]int64, len(sites))
+			for i := range sites {
+				s := &sites[i]
+				if s.Ready = min(s.Current, fits[i]); s.Current > fits[i] {
+					s.Room = fits[i]
+				}
+				current[i], ready = s.Current, ready+s.Ready
+			}
+			targets, homeless := Adapt(total, sites, rebalance)
+			next := Step(total, sites, targets, true)
+			for i := range sites {
+				readyNext += min(next[i], sites[i].Ready)
+				if targets[i] < members[i].Min || targets[i] > members[i].most() {
+					t.Fatalf("%v breaks the bounds of %+v", targets, sites)
+				}
+			}
+			if sum(targets) != total || readyNext < min(ready, total) || round > 3*len(sites)+3 {
+				t.Fatalf("round %d, total %d: %+v go to %v on the way to %v", round, total, sites, next, targets)
+			}
+			if slices.Equal(next, current) {
+				if homeless == 0 && ready < total && !slices.ContainsFunc(sites, func(s Site) bool { return s.Min > s.Room }) {
+					t.Fatalf("total %d: %+v rest with room left", total, sites)
+				}
+				break
+			}
+			for i := range sites {
+				sites[i].Current = next[i]
+			}
+		}
+	}
+}
