@@ -85,7 +85,9 @@ linters:
           files:
             - "**/internal/apply/**"
             - "**/internal/cluster/**"
+            - "**/internal/balance/**"
             - "**/internal/drift/**"
+            - "**/internal/reconcile/**"
             - "**/internal/live/**"
             - "**/internal/owners/**"
             - "**/internal/record/**"

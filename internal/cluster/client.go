@@ -79,8 +79,11 @@ func (c *Client) Revived() *Client {
 		return c
 	}
 	c.Disconnect()
-	return c.kubeconfig.Client(c.context)
+	return c.Fresh()
 }
+
+// Fresh returns a new client for the same context.
+func (c *Client) Fresh() *Client { return c.kubeconfig.Client(c.context) }
 
 // Disconnect closes the connection. A later request opens a new one.
 func (c *Client) Disconnect() {

@@ -31,6 +31,8 @@ type Options struct {
 	Timeout time.Duration
 	// PromptTimeout replaces Timeout for a login that a person takes part in.
 	PromptTimeout time.Duration
+	// RetryLogins is the pause before a failed login is tried again. Zero means never.
+	RetryLogins time.Duration
 	// Terminal is standard input, if it is a terminal that logins may use.
 	Terminal io.Reader
 	// Stderr receives what credential plugins print.

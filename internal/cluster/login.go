@@ -50,6 +50,7 @@ type login struct {
 	current *authv1.ExecCredentialStatus
 	renewed time.Time
 	failure error
+	failed  time.Time
 }
 
 // takeOver logs in with the config's plugin, if it has one, and takes the
@@ -108,12 +109,15 @@ func (l *logins) find(config *rest.Config) (*login, error) {
 }
 
 // credential returns a current credential. It runs the plugin again if the last
-// one has expired or is the token that the server refused, but never after a failure.
+// one has expired or is the token that the server refused, but not after a failure.
 func (l *login) credential(ctx context.Context, refused string) (authv1.ExecCredentialStatus, error) {
 	if err := l.turn.acquire(ctx); err != nil {
 		return authv1.ExecCredentialStatus{}, err
 	}
 	defer l.turn.release()
+	if l.failure != nil && l.options.RetryLogins > 0 && time.Since(l.failed) > l.options.RetryLogins {
+		l.failure = nil
+	}
 	// Without this pause, a cluster that accepts no token would cause a login per request.
 	mayRenew := time.Since(l.renewed) > 5*time.Second
 	if l.failure == nil && (l.current == nil || mayRenew && l.spent(refused)) {
@@ -123,7 +127,7 @@ func (l *login) credential(ctx context.Context, refused string) (authv1.ExecCred
 			return authv1.ExecCredentialStatus{}, context.Cause(ctx)
 		}
 		if l.current = credential; err != nil {
-			l.failure = fmt.Errorf("login failed: %s: %w", l.plugin.Command, err)
+			l.failure, l.failed = fmt.Errorf("login failed: %s: %w", l.plugin.Command, err), time.Now()
 		} else if renewal {
 			l.renewed = time.Now()
 		}

@@ -3,6 +3,7 @@ package commands
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 )
 
@@ -21,7 +22,10 @@ const (
 
 func (c exitCode) Error() string { return "exit status " + strconv.Itoa(int(c)) }
 
-var errInterrupted = errors.New("interrupted")
+var (
+	errInterrupted = errors.New("interrupted")
+	errTerminated  = fmt.Errorf("%w by SIGTERM", errInterrupted)
+)
 
 func exitCodeOf(ctx context.Context, err error) exitCode {
 	var code exitCode

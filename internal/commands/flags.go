@@ -30,6 +30,8 @@ type fleetFlags struct {
 	clustersOnly bool
 	// explain is set by why.
 	explain bool
+	// lasting is set by commands that run until they are stopped.
+	lasting bool
 }
 
 func addFleetFlags(command *cobra.Command) *fleetFlags {

@@ -90,6 +90,9 @@ func (a *app) loadKubeconfig(flags *fleetFlags, f *fleet) (*cluster.Kubeconfig, 
 	if flags.command.Flags().Changed("request-timeout") {
 		options.PromptTimeout = timeout
 	}
+	if flags.lasting {
+		options.RetryLogins = time.Minute
+	}
 	return cluster.Load(flags.kube, options)
 }
 

@@ -58,7 +58,10 @@ func interruptible() (context.Context, func()) {
 	go func() {
 		defer signal.Stop(signals)
 		select {
-		case <-signals:
+		case received := <-signals:
+			if received == syscall.SIGTERM {
+				cancel(errTerminated)
+			}
 			cancel(errInterrupted)
 		case <-ctx.Done():
 		}
@@ -101,7 +104,7 @@ func (a *app) rootCommand() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Change the fleet:", []*cobra.Command{a.applyCommand(), a.diffCommand(), a.deleteCommand()}},
+		{"Change the fleet:", []*cobra.Command{a.applyCommand(), a.diffCommand(), a.deleteCommand(), a.reconcileCommand()}},
 		{"Look at the fleet:", []*cobra.Command{a.statusCommand(), a.ownersCommand(), a.clustersCommand()}},
 		{"Work with the files:", []*cobra.Command{a.renderCommand(), a.whyCommand(), a.admissionCommand()}},
 	} {

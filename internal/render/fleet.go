@@ -20,6 +20,8 @@ type Request struct {
 	Policies  []string  // --policy
 	// ClustersOnly says that no template is needed, so Contexts can stand in for the files.
 	ClustersOnly bool
+	// Visit, if set, is told of every file and folder that the result depends on.
+	Visit func(path string)
 	// Explain keeps the evaluation, for Fleet.Why.
 	Explain bool
 }

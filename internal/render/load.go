@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -37,6 +38,9 @@ func Load(request Request) (fleet *Fleet, warnings []manifest.Problem, err error
 func read(request Request, problems *manifest.Problems) *spec.Set {
 	set := readFiles(request, problems)
 	set.Policies = mergePolicies(readPolicies(request.Policies, problems), set.Policies)
+	if request.Visit != nil {
+		visitPolicies(request.Policies, set.Policies, request.Visit)
+	}
 	return set
 }
 
@@ -77,7 +81,13 @@ func readFiles(request Request, problems *manifest.Problems) *spec.Set {
 			if !filepath.IsAbs(path) {
 				path = filepath.Join(filepath.Dir(from.File), path)
 			}
+			paths = append(slices.Clip(paths), path)
 			add(reader.ReadSource(path, from))
+		}
+	}
+	if request.Visit != nil {
+		for _, path := range slices.Concat(paths, reader.Paths()) {
+			request.Visit(path)
 		}
 	}
 	for _, warning := range reading.Warnings() {

@@ -79,3 +79,21 @@ func mergePolicies(imposed, own []*spec.Policy) []*spec.Policy {
 		})
 	}))
 }
+
+// visitPolicies names the files and folders that policies come from.
+func visitPolicies(paths []string, policies []*spec.Policy, visit func(string)) {
+	var files []string
+	for _, path := range paths {
+		visit(path)
+		found, _ := policy.Files(path)
+		files = append(files, found...)
+	}
+	for _, document := range policies {
+		// Their mistakes are reported where the rules are compiled.
+		files = append(files, policy.RegoFiles(document, &manifest.Problems{})...)
+	}
+	for _, file := range files {
+		visit(file)
+		visit(filepath.Dir(file))
+	}
+}
