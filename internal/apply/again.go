@@ -29,6 +29,7 @@ func (s *Session) Again(ctx context.Context, objects []*manifest.Object) {
 		st.undo = earlier[i].undo
 	}
 	s.Apply(ctx)
+	s.Checkpoint(ctx)
 	for i, st := range s.steps {
 		st.uncertain = st.uncertain || earlier[i].uncertain
 		if was := earlier[i]; st.action == report.Unchanged || st.action == report.Configured && was.action.Changes() {

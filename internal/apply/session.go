@@ -43,6 +43,8 @@ type Options struct {
 	Timeout time.Duration
 	// Soak records a change as still to be soaked, and Undoable keeps what Rollback needs.
 	Soak, Undoable bool
+	// Excuse is as in status.Waiter.
+	Excuse func(manifest.ID) bool
 	// Runner tells a second run who holds the lock.
 	Runner string
 	// Fleet says which clusters there are, for the record. It is nil with --contexts.
@@ -58,6 +60,8 @@ type Session struct {
 	store *record.Store
 	// ledger is the record as it should be stored now.
 	ledger *record.Record
+	// found is the record as this run found it, if the run can be undone.
+	found *record.Record
 	// steps are the objects of the files, and stale those that only the record lists.
 	steps, stale []*step
 	warnings     []string
@@ -75,7 +79,9 @@ type Session struct {
 // Open reads a cluster and compares it with the files.
 func Open(ctx context.Context, target live.Target, options Options) *Session {
 	s := &Session{target: target, options: options, patience: time.Now().Add(lockPatience)}
-	s.survey(ctx)
+	if s.survey(ctx); options.Undoable {
+		s.found = s.ledger.Clone()
+	}
 	return s
 }
 

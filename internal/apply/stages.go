@@ -59,8 +59,10 @@ func (s *Session) awaitStage(ctx context.Context, earlier []*step) (obstacle str
 		return ""
 	}
 	s.Observe(seen)
+	pending := waiter.Pending()
 	for i, object := range seen.Objects {
-		if object.State != report.StateReady {
+		if slices.ContainsFunc(pending, func(p report.Object) bool { return p.ID() == object.ID() }) {
+			earlier[i].applied, earlier[i].unready = earlier[i].action, fmt.Sprintf("it was %s: %s", object.State, object.Message)
 			earlier[i].end(report.Failed, fmt.Sprintf("it is applied, but %s: %s", object.State, object.Message))
 			obstacle = fmt.Sprintf("%s, in an earlier stage, is not Ready", object.ID())
 		}

@@ -29,6 +29,9 @@ type step struct {
 	// uncertain is set once a write was sent that may have changed the object.
 	uncertain bool
 	undo      *undo
+	// applied is the action that the write had, and unready the cause, if its stage failed afterwards.
+	applied report.Action
+	unready string
 }
 
 func (s *Session) newStep(item *live.Item, survey *live.Survey) *step {

@@ -9,7 +9,7 @@ import (
 
 // Waiter returns a waiter for the objects that were just applied.
 func (s *Session) Waiter() *status.Waiter {
-	w := &status.Waiter{Target: s.target, Jobs: map[manifest.ID]string{}}
+	w := &status.Waiter{Target: s.target, Excuse: s.options.Excuse, Jobs: map[manifest.ID]string{}}
 	for _, st := range s.steps {
 		if st.Live != nil && drift.RemovesItself(st.Wanted) {
 			w.Jobs[st.ID()] = st.Live.GetResourceVersion()

@@ -19,6 +19,9 @@ import (
 type Options struct {
 	// Paced makes static Schedules wait for Ready replicas too, as adaptive ones always do.
 	Paced bool
+	// Wary blames the release, and not the cluster, for pods that do not fit, until
+	// one of them is Ready somewhere. Otherwise a canary could pass by being emptied.
+	Wary bool
 	// AsIs accepts any split that adds up, and moves nothing for room. It is for status.
 	AsIs bool
 	// Failover, if set, says whether an unreadable cluster's replicas should start elsewhere.
@@ -184,7 +187,7 @@ func (b *Balancer) view(w *workload, hopeful bool) []schedule.Site {
 		case seen.unknown:
 			sites[i].Abandoned = w.Adaptive != nil && b.failsOver(s.Cluster, w.Adaptive)
 		case w.Adaptive == nil:
-		case seen.stuck && !b.AsIs:
+		case b.lacksRoom(s) && !b.AsIs:
 			sites[i].Room = seen.fitted
 		case seen.full != nil && !hopeful:
 			sites[i].Room = min(seen.current+seen.gained, schedule.Unbounded)
@@ -204,11 +207,13 @@ func (s *site) order(view schedule.Site, target, next, homeless int64) Order {
 	case seen.unknown:
 		return order
 	case next > target:
-		order.Unfinished = fmt.Sprintf("it keeps %d replicas, and goes down to %d as they become Ready elsewhere", next, target)
+		order.Unfinished = fmt.Sprintf("it keeps %s, and goes down to %d as more become Ready elsewhere", Replicas(next), target)
 	case homeless > 0 && next > view.Room:
 		order.Unfinished = fmt.Sprintf("the fleet has no room for %d of its %d replicas", homeless, s.workload.Total)
+	case s.Drained && order.Changes:
+		order.Note = "scaled down to 0, since its replicas are Ready elsewhere"
 	case next != s.Static && order.Changes:
-		order.Note = fmt.Sprintf("adapted to %d replicas, where the static split has %d", next, s.Static)
+		order.Note = fmt.Sprintf("adapted to %s, where the static split has %d", Replicas(next), s.Static)
 	}
 	full := seen.full
 	if seen.stuck && next < seen.current {
@@ -220,6 +225,14 @@ func (s *site) order(view schedule.Site, target, next, homeless int64) Order {
 		order.Object = s.Object.WithContent(withMark(content, full))
 	}
 	return order
+}
+
+// Replicas puts a number of replicas into words.
+func Replicas(n int64) string {
+	if n == 1 {
+		return "1 replica"
+	}
+	return fmt.Sprintf("%d replicas", n)
 }
 
 // fullAnnotation marks a workload whose cluster has refused replicas of it, so

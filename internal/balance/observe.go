@@ -30,6 +30,8 @@ type sighting struct {
 	unreachable    bool
 	current, ready int64
 	updating       bool
+	// proves is set if it has Ready pods as the files want them, which shows that the release can run.
+	proves bool
 	// stuck is set if replicas have lacked room for long enough; fitted have room.
 	stuck  bool
 	fitted int64
@@ -88,6 +90,9 @@ func (b *Balancer) observe(ctx context.Context, name string) {
 		object, err := drift.New(survey.Items[i], target.Holder, survey)
 		if err = cmp.Or(err, survey.IdentityErr); err == nil {
 			seen[i], err = s.sight(ctx, target.Client, object)
+			// Room is for the pods of the files, so those of another release say nothing of it.
+			current := err == nil && s.workload.Adaptive != nil && !seen[i].updating && s.inSync(object, seen[i], survey)
+			seen[i].proves, seen[i].stuck = current && seen[i].ready > 0, current && seen[i].stuck
 		}
 		if err != nil {
 			seen[i] = sighting{unknown: true, unreachable: errors.Is(target.Client.Lost(), cluster.ErrUnreachable)}
@@ -140,6 +145,22 @@ func (s *site) sight(ctx context.Context, client *cluster.Client, found *drift.O
 	return seen, err
 }
 
+// inSync reports whether the live workload is as in the files, its number aside.
+func (s *site) inSync(found *drift.Object, seen sighting, survey *live.Survey) bool {
+	content, err := s.workload.Path.With(s.Object.Object, seen.current)
+	if err != nil {
+		return false
+	}
+	item := *found.Item
+	item.Wanted = s.Object.WithContent(withMark(content, seen.full))
+	adapted, err := drift.New(&item, found.Holder, survey)
+	if err != nil {
+		return false
+	}
+	sync, _ := adapted.Sync()
+	return sync == report.InSync
+}
+
 // lackOfRoom counts the pods that have a node or may yet get one, and says whether
 // the scheduler or a quota has been refusing others since a time. A pod that
 // crashes has room.
@@ -175,9 +196,29 @@ func (b *Balancer) Crowded(ctx context.Context, name string, id manifest.ID) boo
 	if i < 0 {
 		return false
 	}
+	own := b.sites[name][i]
+	crowded := func() (alone, inFleet bool) {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		alone = own.seen.stuck && own.seen.ready >= own.seen.fitted
+		return alone, alone && b.lacksRoom(own)
+	}
 	b.observe(ctx, name)
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	seen := b.sites[name][i].seen
-	return seen.stuck && seen.ready >= seen.fitted
+	if alone, inFleet := crowded(); !alone || inFleet {
+		return inFleet
+	}
+	cluster.Each(own.workload.sites, b.Concurrency, func(_ int, s *site) { b.observe(ctx, s.Cluster) })
+	_, inFleet := crowded()
+	return inFleet
+}
+
+// lacksRoom reports whether a cluster, and not the release, is to blame for stuck replicas.
+func (b *Balancer) lacksRoom(own *site) bool {
+	if !own.seen.stuck || !b.Wary {
+		return own.seen.stuck
+	}
+	sites := own.workload.sites
+	// Where nothing runs yet, the later waves have nothing to lose.
+	first := len(sites) > 1 && !slices.ContainsFunc(sites, func(s *site) bool { return s != own && !s.seen.missing })
+	return first || slices.ContainsFunc(sites, func(s *site) bool { return s.seen.proves })
 }

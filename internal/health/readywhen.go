@@ -26,7 +26,7 @@ func ParseCriterion(text string) (*Criterion, error) {
 	switch form, rest, _ := strings.Cut(text, "="); {
 	case text == "create":
 		return c, nil
-	case form == "condition" && rest != "" && rest[0] != '=':
+	case form == "condition" && rest != "" && rest[0] != '=' && !strings.HasSuffix(rest, "="):
 		var given bool
 		if c.condition, c.value, given = strings.Cut(rest, "="); !given {
 			c.value = "True"
@@ -35,7 +35,7 @@ func ParseCriterion(text string) (*Criterion, error) {
 	case form == "jsonpath" && strings.HasPrefix(strings.TrimLeft(rest, `'"`), "{"):
 		end := strings.Index(rest, "}") + 1
 		value, given := strings.CutPrefix(strings.TrimLeft(rest[end:], `'"`), "=")
-		if c.value = strings.Trim(value, `'"`); end == 0 || given == (c.value == "") {
+		if c.value = strings.Trim(value, `'"`); end == 0 || strings.HasSuffix(rest[:end], "{}") || given == (c.value == "") {
 			break
 		}
 		c.path = jsonpath.New("").AllowMissingKeys(true)

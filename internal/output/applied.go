@@ -14,7 +14,7 @@ const maxCountLines = 12
 
 // countOrder is the order of the counts. Other actions follow, by name.
 var countOrder = []report.Action{
-	report.Created, report.Configured, report.Recreated, report.Deleted, report.Released,
+	report.Created, report.Configured, report.Recreated, report.Deleted, report.Released, report.RolledBack,
 	report.Unchanged, report.Stale, report.Skipped, report.Failed,
 }
 
@@ -39,7 +39,8 @@ func (o AppliedOptions) suffix() string {
 func (p *Printer) Applied(fleet report.Fleet, opts AppliedOptions) {
 	names := nameObjects(fleet)
 	changes := p.out.changes(fleet, names, opts.suffix(), func(object report.Object) bool {
-		return object.Action.Changes() || object.Action == report.Stale || object.Action == report.Unchanged && noteOf(object) != ""
+		return object.Action.Changes() || object.Action == report.RolledBack || object.Action == report.Stale ||
+			object.Action == report.Unchanged && noteOf(object) != ""
 	})
 	unready := p.out.problems(fleet, names, func(cluster report.Cluster, object report.Object) bool {
 		return unreadyAfterWrite(object) && isUnready(cluster, object)
@@ -157,6 +158,7 @@ func (s stream) counts(cluster report.Cluster) string {
 			ready++
 		}
 	}
+	rolledBack := actions[report.RolledBack] > 0
 	var parts []string
 	for _, action := range slices.Concat(countOrder, slices.Sorted(maps.Keys(actions))) {
 		if actions[action] > 0 && action != "" {
@@ -166,6 +168,8 @@ func (s stream) counts(cluster report.Cluster) string {
 	}
 	line := strings.Join(parts, ", ")
 	switch {
+	case rolledBack:
+		// What was Ready is of the release that has been taken back.
 	case ready > 0 && ready == wanted && cluster.Error == "":
 		line += "; " + s.paint(green, "all ready")
 	case waited > 0:
@@ -174,7 +178,7 @@ func (s stream) counts(cluster report.Cluster) string {
 	switch {
 	case cluster.Failed() && line == "":
 		return s.paint(red, "FAILED")
-	case cluster.Failed():
+	case cluster.Failed() || rolledBack:
 		return s.paint(red, "FAILED") + ": " + line
 	case line == "":
 		return "no objects"

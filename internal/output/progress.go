@@ -17,6 +17,8 @@ const (
 	redrawInterval   = 100 * time.Millisecond
 	maxProgressLines = 10
 	logInterval      = 30 * time.Second
+	// firstLogAfter leaves out the moment before a controller has anything to say.
+	firstLogAfter = 2 * time.Second
 )
 
 // Progress shows where each cluster stands, on standard error if that is a
@@ -77,6 +79,9 @@ func (g *Progress) log(update report.Progress) {
 		return
 	}
 	g.printer.mu.Lock()
+	if _, known := g.logged[update.Cluster]; !known {
+		g.logged[update.Cluster] = time.Now().Add(firstLogAfter - logInterval)
+	}
 	due := time.Since(g.logged[update.Cluster]) >= logInterval
 	if due {
 		g.logged[update.Cluster] = time.Now()

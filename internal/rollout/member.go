@@ -1,11 +1,13 @@
 package rollout
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/apply"
+	"github.com/kubectl-fed/kubectl-fed/internal/balance"
 	"github.com/kubectl-fed/kubectl-fed/internal/live"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/render"
@@ -26,8 +28,10 @@ type member struct {
 	health report.Cluster
 	// unwell says why the cluster does not count as Ready, or is "".
 	unwell string
-	// notes are what the balancer has said of each workload's number.
-	notes    map[manifest.ID]string
+	// undone is set once a rollback has left nothing of the run.
+	undone bool
+	// notes are the orders that say what became of each workload's number.
+	notes    map[manifest.ID]balance.Order
 	warnings []string
 }
 
@@ -45,6 +49,7 @@ func (r *run) apply(ctx context.Context, m *member) {
 	if m.wave != nil {
 		options.Soak, options.Undoable = m.wave.Soak > 0, r.Rollout.Rollback
 	}
+	options.Excuse = func(id manifest.ID) bool { return r.balancer.Crowded(ctx, m.Name, id) }
 	m.Objects = r.plan.Objects(m.Target)
 	m.session = apply.Open(ctx, m.Target, options)
 	m.session.Apply(ctx)
@@ -52,7 +57,6 @@ func (r *run) apply(ctx context.Context, m *member) {
 	if r.Wait && !m.session.Failed() {
 		m.session.Checkpoint(ctx)
 		m.waiter = m.session.Waiter()
-		m.waiter.Excuse = func(id manifest.ID) bool { return r.balancer.Crowded(ctx, m.Name, id) }
 		m.judge(m.waiter.Wait(ctx, time.Now().Add(r.Timeout)))
 	}
 }
@@ -63,6 +67,14 @@ func (m *member) judge(health report.Cluster) {
 	if pending := m.waiter.Pending(); m.unwell == "" && len(pending) > 0 {
 		cause, _, _ := strings.Cut(pending[0].Message, "\n")
 		m.unwell = strings.TrimSuffix(pending[0].ID().String()+" is "+string(pending[0].State)+": "+cause, ": ")
+	}
+}
+
+func (m *member) showVerdict() {
+	if m.ok() {
+		m.Progress("Ready", 0, 0)
+	} else {
+		m.Progress("failed", 0, 0)
 	}
 }
 
@@ -114,7 +126,7 @@ func (r *run) report(m *member) report.Cluster {
 	}
 	for i := range result.Objects {
 		if object := &result.Objects[i]; len(m.notes) > 0 && object.Action != report.Deleted && object.Action != report.RolledBack {
-			object.Message = lines(object.Message, m.notes[object.ID()])
+			object.Message = lines(object.Message, cmp.Or(m.notes[object.ID()].Unfinished, m.notes[object.ID()].Note))
 		}
 	}
 	return result

@@ -1,11 +1,10 @@
 package rollout
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -18,6 +17,7 @@ import (
 func (r *run) startBalancing(ctx context.Context, fleet []live.Target) {
 	options := r.Balance
 	options.Concurrency, options.AnyName, options.Paced = r.Concurrency, r.Adopt, options.Paced || r.Wait
+	options.Wary = options.Wary || r.Rollout != nil
 	if options.Memory == nil && r.Wait {
 		options.Memory = &balance.Memory{}
 	}
@@ -40,13 +40,31 @@ func (r *run) follow(ctx context.Context, m *member) {
 		if order.Drained && order.Changes && !m.session.Failed() {
 			m.session.Shrink(ctx, id, order.Path, order.Replicas)
 		}
-		if m.notes == nil {
-			m.notes = map[manifest.ID]string{}
+		if m.session.Failed() {
+			// The number may not have been set.
+			delete(m.notes, id)
+			continue
 		}
-		if note := cmp.Or(order.Unfinished, order.Note); note != "" || order.Changes || !strings.HasPrefix(m.notes[id], "adapted") {
-			m.notes[id] = note
+		if m.notes == nil {
+			m.notes = map[manifest.ID]balance.Order{}
+		}
+		if order.Unfinished != "" || order.Changes || m.notes[id].Note == "" {
+			m.notes[id] = order
 		}
 	}
+}
+
+// unchosenShares warns of replicas that have to move to a cluster that this run does not write.
+func (r *run) unchosenShares() (warnings []string) {
+	for _, target := range r.Bystanders {
+		for id, order := range r.plan.On(target.Name) {
+			if order.Note != "" {
+				warnings = append(warnings, fmt.Sprintf("%s was not chosen, and needs an apply to get its %s of %s", target.Name, balance.Replicas(order.Replicas), id))
+			}
+		}
+	}
+	slices.Sort(warnings)
+	return warnings
 }
 
 // settle moves replicas among the clusters that have been applied, a step at a

@@ -132,7 +132,7 @@ func (r *run) forgetVacant(ctx context.Context) {
 }
 
 func (r *run) result() Result {
-	warnings := slices.Concat(r.plan.Warnings, r.unknownToForget())
+	warnings := slices.Concat(r.plan.Warnings, r.unchosenShares(), r.unknownToForget())
 	result := Result{Succeeded: !r.failed, Settled: true}
 	for _, m := range r.members {
 		c := r.report(m)

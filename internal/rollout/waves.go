@@ -3,6 +3,7 @@ package rollout
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -67,14 +68,22 @@ func (r *run) wave(ctx context.Context, w wave) {
 		r.each(w.members, func(m *member) { r.apply(ctx, m) })
 		return
 	}
+	// What is Ready has changed while the earlier waves ran.
+	if slices.ContainsFunc(r.members, (*member).started) {
+		r.replan(ctx, false)
+	}
 	r.announce(w, "starting on %s", names(w.members))
+	w.show("in progress")
+	for _, m := range w.members {
+		m.Progress("waiting for its turn", 0, 0)
+	}
 	var failures atomic.Int64
 	cluster.Each(w.members, min(w.MaxConcurrent, r.Concurrency), func(_ int, m *member) {
 		if failures.Load() <= int64(w.MaxFailures) && ctx.Err() == nil {
 			if r.apply(ctx, m); !m.ok() {
 				failures.Add(1)
 			}
-			m.Progress("waiting for the rest of its wave", 0, 0)
+			m.showVerdict()
 		}
 	})
 	if w.holds() {
@@ -121,6 +130,7 @@ func (r *run) soak(ctx context.Context, w wave) {
 	if w.Soak == 0 || len(unsoaked) == 0 || !w.holds() {
 		return
 	}
+	r.each(where(w.members, (*member).started), (*member).showVerdict)
 	r.announce(w, "Ready; soaking for %s", w.Soak)
 	for end := time.Now().Add(w.Soak); w.holds() && time.Now().Before(end); {
 		w.show(fmt.Sprintf("soaking, %s to go", time.Until(end).Round(time.Second)))
@@ -142,7 +152,7 @@ func (r *run) rollBack(ctx context.Context, w wave) {
 	r.each(started, func(m *member) {
 		m.Progress("rolling back", 0, 0)
 		old := m.Target
-		if old.Objects = m.session.Rollback(ctx, apply.Removal{Timeout: r.Timeout, Insist: true}); len(old.Objects) == 0 {
+		if old.Objects, m.undone = m.session.Rollback(ctx, apply.Removal{Timeout: r.Timeout, Insist: true}); len(old.Objects) == 0 {
 			return
 		}
 		waiter := &status.Waiter{Target: old}
@@ -151,6 +161,11 @@ func (r *run) rollBack(ctx context.Context, w wave) {
 			m.warnings = append(m.warnings, fmt.Sprintf("%s is rolled back, but %s: %s", object.ID(), object.State, object.Message))
 		}
 	})
+	if partly := where(started, func(m *member) bool { return !m.undone }); len(partly) > 0 {
+		r.announce(w, "not everything was rolled back on %s", names(partly))
+	} else {
+		r.announce(w, "rolled back")
+	}
 }
 
 func names(members []*member) string {
@@ -165,7 +180,11 @@ func names(members []*member) string {
 func causes(failed []*member) string {
 	cause := failed[0].unwell
 	if cause == "" {
-		cause = "the apply failed"
+		result := failed[0].session.Report()
+		cause = result.Error
+		if i := slices.IndexFunc(result.Objects, func(o report.Object) bool { return o.Action == report.Failed }); cause == "" && i >= 0 {
+			cause = result.Objects[i].ID().String() + ": " + result.Objects[i].Message
+		}
 	}
 	cause, _, _ = strings.Cut(cause, "\n")
 	return names(failed) + ": " + cause

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -9,6 +10,7 @@ import (
 	nodehelper "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
+	"k8s.io/kubectl/pkg/util/qos"
 )
 
 // Vacancies guesses how many more pods of a spec a cluster could take, from
@@ -46,6 +48,9 @@ func Vacancies(spec corev1.PodSpec, nodes []corev1.Node, pods []corev1.Pod, quot
 	}
 	limits := resourcehelper.PodLimits(pod, resourcehelper.PodResourcesOptions{})
 	for _, quota := range quotas {
+		if !covers(quota.Spec, pod) {
+			continue
+		}
 		for name, hard := range quota.Spec.Hard {
 			amount := wanted[corev1.ResourceName(strings.TrimPrefix(strings.TrimPrefix(string(name), "requests."), "count/"))]
 			if limited, ok := strings.CutPrefix(string(name), "limits."); ok {
@@ -55,6 +60,27 @@ func Vacancies(spec corev1.PodSpec, nodes []corev1.Node, pods []corev1.Pod, quot
 		}
 	}
 	return min(vacancies, Unbounded)
+}
+
+// covers reports whether a pod is within a quota's scopes. An exhausted quota
+// for other pods would hide all room for good.
+func covers(quota corev1.ResourceQuotaSpec, pod *corev1.Pod) bool {
+	bestEffort, terminating := qos.GetPodQOS(pod) == corev1.PodQOSBestEffort, pod.Spec.ActiveDeadlineSeconds != nil
+	outside := map[corev1.ResourceQuotaScope]bool{
+		corev1.ResourceQuotaScopeBestEffort: !bestEffort, corev1.ResourceQuotaScopeNotBestEffort: bestEffort,
+		corev1.ResourceQuotaScopeTerminating: !terminating, corev1.ResourceQuotaScopeNotTerminating: terminating,
+		corev1.ResourceQuotaScopePriorityClass: pod.Spec.PriorityClassName == "",
+	}
+	if slices.ContainsFunc(quota.Scopes, func(scope corev1.ResourceQuotaScope) bool { return outside[scope] }) {
+		return false
+	}
+	return quota.ScopeSelector == nil || !slices.ContainsFunc(quota.ScopeSelector.MatchExpressions, func(term corev1.ScopedResourceSelectorRequirement) bool {
+		excluded := outside[term.ScopeName]
+		if len(term.Values) > 0 {
+			excluded = !slices.Contains(term.Values, pod.Spec.PriorityClassName)
+		}
+		return excluded != (term.Operator == corev1.ScopeSelectorOpNotIn || term.Operator == corev1.ScopeSelectorOpDoesNotExist)
+	})
 }
 
 func requestsOf(pod *corev1.Pod) corev1.ResourceList {

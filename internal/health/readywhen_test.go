@@ -1,0 +1,63 @@
+package health
+
+import (
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/report"
+)
+
+func TestCriterionJudges(t *testing.T) {
+	const synced = "conditions: [{type: Synced, status: 'True'}, {type: Busy, status: 'False'}]"
+	for _, test := range []struct {
+		criterion, status string
+		ready             bool
+	}{
+		{"create", "observedGeneration: 1", true},
+		{"condition=Synced", synced, true},
+		{"condition=synced=true", synced, true},
+		{"condition=Busy", synced, false},
+		{"condition=Busy=False", synced, true},
+		{"condition=Other=False", synced, false},
+		{"condition=Synced", "", false},
+		{"condition=Synced", "observedGeneration: 1, " + synced, false},
+		{"condition=Synced", "conditions: [{type: Synced, status: 'True', observedGeneration: 1}]", false},
+		{"condition=Synced", "conditions: [{type: Synced, status: 'True', observedGeneration: 2}]", true},
+		{"jsonpath={.status.phase}=Up", "phase: Up", true},
+		{"jsonpath='{.status.phase}'=Up", "phase: Up", true},
+		{"jsonpath={.status.phase}=Up", "phase: up", false},
+		{"jsonpath={.status.phase}=Up", "phase: Up, observedGeneration: 1", false},
+		{"jsonpath={.status.count}=3", "count: 3", true},
+		{"jsonpath={.status.url}=a=b", "url: a=b", true},
+		{"jsonpath={.status.url}", "url: a", true},
+		{"jsonpath={.status.url}", "url: null", false},
+		{"jsonpath={.status.url}", "", false},
+		{"jsonpath={.status.items[0]}", "items: []", false},
+		{`jsonpath={.status.conditions[?(@.type=="Synced")].status}=True`, synced, true},
+		{"jsonpath={.status.conditions[*].status}=True", synced, false},
+	} {
+		var live unstructured.Unstructured
+		if err := yaml.Unmarshal([]byte("{apiVersion: a.io/v1, kind: Widget, metadata: {generation: 2}, status: {"+test.status+"}}"), &live.Object); err != nil {
+			t.Fatal(err)
+		}
+		criterion, err := ParseCriterion(test.criterion)
+		if err != nil {
+			t.Errorf("%s: %v", test.criterion, err)
+		} else if got := criterion.Judge(&live); (got.State == report.StateReady) != test.ready {
+			t.Errorf("%s on {%s} is %s (%s), want Ready to be %t", test.criterion, test.status, got.State, got.Message, test.ready)
+		}
+	}
+}
+
+func TestMalformedCriteriaAreRefused(t *testing.T) {
+	for _, text := range []string{
+		"", "Ready", "delete", "condition", "condition=", "condition==True", "condition=Ready=",
+		"jsonpath=", "jsonpath={.a", "jsonpath={.a}=", "jsonpath={.a}Up", "jsonpath={.a[}", "jsonpath={}",
+	} {
+		if _, err := ParseCriterion(text); err == nil {
+			t.Errorf("%q was accepted", text)
+		}
+	}
+}
