@@ -110,7 +110,7 @@ func (r *reconciler) runOptions(revision *Revision) rollout.Options {
 	for i := range options.Bystanders {
 		options.Bystanders[i].Client = options.Bystanders[i].Client.Fresh()
 	}
-	options.Balance.Paced, options.Balance.Memory = true, &r.memory
+	options.Balance.Paced, options.Balance.Wary, options.Balance.Memory = true, options.Rollout != nil, &r.memory
 	options.Balance.Failover = func(name string, terms *schedule.Adaptive) bool {
 		k := r.keepers[name]
 		return k != nil && terms.FailoverAfter > 0 && k.downFor() >= terms.FailoverAfter

@@ -22,7 +22,7 @@ func (r *run) startBalancing(ctx context.Context, fleet []live.Target) {
 		options.Memory = &balance.Memory{}
 	}
 	r.balancer = balance.New(r.Workloads, fleet, options)
-	r.replan(ctx, r.Rollout == nil && !r.Unhurried && !r.Wait)
+	r.replan(ctx, r.Rollout == nil && !r.Wait)
 }
 
 func (r *run) replan(ctx context.Context, mayShrink bool) {

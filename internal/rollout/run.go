@@ -42,8 +42,6 @@ type Options struct {
 	// be changed. Waiting paces static Schedules, and lets full clusters be tried again.
 	Workloads []*schedule.Workload
 	Balance   balance.Options
-	// Unhurried leaves Ready replicas where they are, for a later run to take away.
-	Unhurried bool
 
 	// Claim, if set, is called before a cluster's objects are read for a write. The
 	// function that it returns is called, with the objects that the run meant the
@@ -96,7 +94,7 @@ func Run(ctx context.Context, targets []live.Target, options Options) Result {
 		r.waves(ctx)
 	}
 	if r.halted == "" {
-		r.settle(ctx, !r.Unhurried)
+		r.settle(ctx, true)
 	}
 	r.prune(ctx)
 	r.each(r.members, func(m *member) { r.close(ctx, m) })
@@ -143,7 +141,7 @@ func (r *run) result() Result {
 		}
 		for _, order := range r.plan.On(m.Name) {
 			result.Settled = result.Settled && order.Resting && !order.Changes && !order.Needed
-			if r.Wait && order.Unfinished != "" && r.halted == "" && !r.Unhurried {
+			if r.Wait && order.Unfinished != "" && r.halted == "" {
 				result.Succeeded = false
 			}
 		}
