@@ -29,7 +29,7 @@ RELEASE_TOOLS := $(call conda,goreleaser kubernetes-client) $(KREW)
 endif
 WITH_TOOLS := PATH="$(BIN):$$PATH"
 
-.PHONY: build test lint tools demo demo-down krew-install krew-check krew-manifest
+.PHONY: bench bench-scale build test lint tools demo demo-down krew-install krew-check krew-manifest
 
 build:
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/kubectl-fed ./cmd/kubectl-fed
@@ -40,6 +40,13 @@ test: $(TEST_TOOLS)
 lint: $(LINT_TOOLS)
 	go vet ./...
 	$(WITH_TOOLS) golangci-lint run ./...
+
+# BENCHFLAGS takes -app DIR, -delay 0 and -rounds N.
+bench: build $(FLEET_TOOLS)
+	go run ./hack/bench $(BENCHFLAGS)
+
+bench-scale: build $(FLEET_TOOLS)
+	go run ./hack/bench -scale $(BENCHFLAGS)
 
 demo: build $(FLEET_TOOLS)
 	go build -o .cache/demo-fleet ./hack/demo-fleet

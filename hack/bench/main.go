@@ -1,0 +1,84 @@
+//go:build unix
+
+// Command bench measures the plugin on real API servers: against parallel
+// kubectl behind a delay, or at scale. docs/performance.md has the method.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/testfleet"
+)
+
+type bench struct {
+	plugin, kubectl string
+	app, scratch    string
+	delay           time.Duration
+	rounds          int
+}
+
+func main() {
+	if len(os.Args) > 1 && os.Args[1] == launchVerb {
+		os.Exit(launch(os.Args[2:]))
+	}
+	var b bench
+	flag.StringVar(&b.plugin, "plugin", "bin/kubectl-fed", "the plugin to measure")
+	flag.StringVar(&b.app, "app", "", "a folder of manifests; by default, 35 generated objects")
+	flag.DurationVar(&b.delay, "delay", 50*time.Millisecond, "added to each round trip")
+	flag.IntVar(&b.rounds, "rounds", 5, "sets of empty clusters to measure on")
+	scale := flag.Bool("scale", false, "measure large jobs, and not the comparison with kubectl")
+	flag.Parse()
+	if err := b.run(*scale); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func (b *bench) run(scale bool) (err error) {
+	if b.scratch, err = os.MkdirTemp("", "fed-bench-"); err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(b.scratch) }()
+	if b.kubectl, err = testfleet.Tool("kubectl"); err != nil {
+		return err
+	}
+	if err := b.write("shop/app.yaml", shop()); err != nil {
+		return err
+	}
+	if b.app == "" {
+		b.app = b.path("shop")
+	}
+	if scale {
+		return b.scale()
+	}
+	return b.compare()
+}
+
+func (b *bench) path(name string) string { return filepath.Join(b.scratch, name) }
+
+func (b *bench) write(name, content string) error {
+	if err := os.MkdirAll(filepath.Dir(b.path(name)), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(b.path(name), []byte(content), 0o600)
+}
+
+// servers starts API servers without controllers, which would compete for the processor.
+func (b *bench) servers(count int) (*testfleet.Fleet, error) {
+	dir, err := os.MkdirTemp(b.scratch, "fleet-")
+	if err != nil {
+		return nil, err
+	}
+	options := testfleet.Options{Dir: dir, ServerOnly: true}
+	for i := range count {
+		options.Names = append(options.Names, fmt.Sprint("c", i))
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
+	defer cancel()
+	return testfleet.Start(ctx, options)
+}
