@@ -19,7 +19,10 @@ import (
 // goneTimeout is how long a recreation waits for the old object to go.
 const goneTimeout = 2 * time.Minute
 
-var errHalfRecreated = errors.New("it was deleted for recreation, and has not been created again")
+var (
+	errHalfRecreated = errors.New("has not been created again")
+	errMaybeDeleted  = fmt.Errorf("it may have been deleted for recreation, and %w", errHalfRecreated)
+)
 
 // immutableWords are the ways in which the server refuses a change that it would
 // accept in a new object. It gives them no reason code of their own.
@@ -66,8 +69,10 @@ func (s *Session) recreate(ctx context.Context, st *step, refusal error) error {
 	}
 	st.uncertain = true
 	uid := st.Live.GetUID()
-	if err := s.objectsOf(st).Delete(ctx, st.ID().Name, metav1.Preconditions{UID: &uid}, false); err != nil {
+	if err := s.objectsOf(st).Delete(ctx, st.ID().Name, metav1.Preconditions{UID: &uid}, false); neverLanded(err) || apierrors.IsConflict(err) {
 		return fmt.Errorf("cannot delete it for recreation: %w", err)
+	} else if err != nil {
+		return fmt.Errorf("%w: %w", errMaybeDeleted, err)
 	}
 	err := poll(ctx, goneTimeout, func() (bool, error) {
 		if err := s.reload(ctx, st); err != nil || st.Live == nil || st.Live.GetUID() != uid {
@@ -78,12 +83,12 @@ func (s *Session) recreate(ctx context.Context, st *step, refusal error) error {
 	if err == nil {
 		// A node port or an address is free again only a moment later.
 		err = poll(ctx, 5*time.Second, func() (bool, error) {
-			err := s.send(ctx, st)
+			err := s.send(ctx, st, &change{})
 			return !apierrors.IsInvalid(err), err
 		})
 	}
 	if err != nil {
-		return fmt.Errorf("%w: %w", errHalfRecreated, err)
+		return fmt.Errorf("it was deleted for recreation, and %w: %w", errHalfRecreated, err)
 	}
 	st.end(report.Recreated, "")
 	return nil

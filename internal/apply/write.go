@@ -58,7 +58,8 @@ func (s *Session) Apply(ctx context.Context) {
 func (s *Session) write(ctx context.Context, st *step, before groundwork) {
 	err := s.serve(ctx, st, before)
 	if err == nil {
-		err = s.untilWon(ctx, st, func() error { return s.send(ctx, st) })
+		var c change
+		err = s.untilWon(ctx, st, func() error { return s.send(ctx, st, &c) })
 	}
 	if isImmutable(err) && st.Live != nil {
 		err = s.recreate(ctx, st, err)
@@ -72,6 +73,8 @@ func (s *Session) write(ctx context.Context, st *step, before groundwork) {
 	case err == nil:
 	case s.real() && s.interruption(ctx) != nil && !errors.As(err, &refused) && !errors.Is(err, errHalfRecreated):
 		st.end(report.Failed, "the request got no answer, so it may or may not have been applied")
+	case st.uncertain && errors.Is(err, cluster.ErrNoAnswer) && !errors.Is(err, errHalfRecreated):
+		st.end(report.Failed, "it may or may not have been applied: "+err.Error())
 	case !s.real() && errors.Is(err, cluster.ErrNotServed) && before.defines(st):
 		unchecked("CRD is still to be applied")
 	case !s.real() && before.changes(st) && (apierrors.IsInvalid(err) || apierrors.IsInternalError(err)):
@@ -112,7 +115,9 @@ type change struct {
 	scope *fieldpath.Set
 }
 
-func (s *Session) send(ctx context.Context, st *step) error {
+// send makes one attempt at a change. An earlier one may have landed and lost its
+// answer, so the change is measured from the first.
+func (s *Session) send(ctx context.Context, st *step, c *change) error {
 	switch s.options.DryRun {
 	case DryRunClient:
 		st.end(st.expectedAction(), "")
@@ -125,11 +130,13 @@ func (s *Session) send(ctx context.Context, st *step) error {
 		return s.rehearse(ctx, st)
 	}
 	s.remember(st)
-	c := change{before: st.Live}
+	if c.before == nil || st.Live == nil || st.Live.GetUID() != c.before.GetUID() {
+		*c = change{before: st.Live, scope: fieldpath.NewSet()}
+	}
 	if err := s.takeClaims(ctx, st); err != nil {
 		return err
 	}
-	was := st.Ours()
+	c.scope = c.scope.Union(st.Ours())
 	after, err := s.serverSideApply(ctx, st, s.forces())
 	if err != nil {
 		return err
@@ -140,9 +147,9 @@ func (s *Session) send(ctx context.Context, st *step) error {
 	if after.GetDeletionTimestamp() != nil {
 		return errTerminating(after)
 	}
-	c.after, c.scope = after, was.Union(st.Ours())
+	c.after, c.scope = after, c.scope.Union(st.Ours())
 	st.settled = new(st.NewEntry(st.borrowed))
-	st.conclude(c)
+	st.conclude(*c)
 	return s.awaitEstablished(ctx, st, after)
 }
 
@@ -162,9 +169,15 @@ func (s *Session) serverSideApply(ctx context.Context, st *step, force bool) (*u
 	after, err := s.objectsOf(st).Apply(ctx, st.ID().Name, body, options)
 	// After a refusal the entry still holds. A creation stays on record whatever the
 	// answer, since an earlier attempt may have landed.
-	var refused *apierrors.StatusError
-	st.uncertain = st.uncertain || s.real() && (!errors.As(err, &refused) || refused.ErrStatus.Code >= 500 || st.Live == nil)
+	st.uncertain = st.uncertain || s.real() && (!neverLanded(err) || st.Live == nil)
 	return after, err
+}
+
+// neverLanded reports whether a write was refused for a reason that held for its earlier attempts too.
+func neverLanded(err error) bool {
+	refused, ok := errors.AsType[*apierrors.StatusError](err)
+	overtaken := apierrors.IsConflict(err) && len(conflicts(err)) == 0
+	return ok && refused.ErrStatus.Code < 500 && !apierrors.IsTooManyRequests(err) && !overtaken
 }
 
 // conditional makes a write fail with a conflict if the object has changed since it was read.

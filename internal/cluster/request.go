@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -146,11 +147,15 @@ func refusal(method string, response *http.Response) error {
 	if err != nil {
 		return err
 	}
+	retryAfter, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16)
 	var status metav1.Status
 	if json.Unmarshal(body, &status) == nil && status.Kind == "Status" && status.Code != 0 {
+		if retryAfter > 0 {
+			status.Details = cmp.Or(status.Details, &metav1.StatusDetails{})
+			status.Details.RetryAfterSeconds = int32(retryAfter)
+		}
 		return &apierrors.StatusError{ErrStatus: status}
 	}
-	retryAfter, _ := strconv.Atoi(response.Header.Get("Retry-After"))
 	text := fmt.Sprintf("%.200s", bytes.TrimSpace(body))
-	return apierrors.NewGenericServerResponse(response.StatusCode, method, schema.GroupResource{}, "", text, retryAfter, true)
+	return apierrors.NewGenericServerResponse(response.StatusCode, method, schema.GroupResource{}, "", text, int(retryAfter), true)
 }

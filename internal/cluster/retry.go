@@ -16,41 +16,52 @@ import (
 // ErrUnreachable is why a cluster is lost that does not answer.
 var ErrUnreachable = errors.New("unreachable")
 
+// ErrNoAnswer means that a request timed out, so a write may or may not have landed.
+var ErrNoAnswer = errors.New("no answer")
+
 // briefAttempts bounds the retries of faults that are as likely to last as to
 // pass: a dead aggregated API answers 503 for ever.
 const briefAttempts = 5
 
 // retry runs attempt until it succeeds, fails for good or has used up one
-// timeout. Every write that this plugin sends is idempotent or has a
-// precondition, so one whose answer was lost is safe to send again.
+// timeout. A login in between starts that anew, since it may wait for a person.
 func (c *Client) retry(ctx context.Context, attempt func(ctx context.Context, token string) error) error {
-	token, err := c.token(ctx, "")
-	if err != nil {
-		return err
+	for refused, logins := "", 1; ; logins++ {
+		token, err := c.token(ctx, refused)
+		if err != nil {
+			return err
+		}
+		if logins > 1 && token == refused {
+			return c.giveUp(apierrors.NewUnauthorized(""))
+		}
+		if err = c.retryWith(ctx, token, attempt); !apierrors.IsUnauthorized(err) {
+			return err
+		}
+		if refused = token; c.login == nil || logins == briefAttempts {
+			return c.giveUp(err)
+		}
 	}
+}
+
+// retryWith repeats an attempt with one token. Every write that this plugin sends
+// is idempotent or has a precondition, so one whose answer was lost is safe to send again.
+func (c *Client) retryWith(ctx context.Context, token string, attempt func(ctx context.Context, token string) error) error {
 	start := time.Now()
 	bounded, cancel := withTimeout(ctx, c.timeout)
 	defer cancel()
 	backoff := wait.Backoff{Duration: 40 * time.Millisecond, Factor: 2, Jitter: 0.3, Steps: 6}
-	for attempts := 1; ; attempts++ {
+	// Each status has its own count, so that a server that comes back still gets to answer 503.
+	for attempts := map[int32]int{}; ; {
 		err := attempt(bounded, token)
+		attempts[codeOf(err)]++
 		switch {
-		case err == nil:
-			return nil
+		case err == nil, apierrors.IsUnauthorized(err):
+			return err
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
 		case bounded.Err() != nil:
 			return c.timedOut(start)
-		case apierrors.IsUnauthorized(err) && c.login != nil && attempts < briefAttempts:
-			refused := token
-			if token, err = c.token(ctx, refused); err != nil {
-				return err
-			}
-			if token != refused {
-				continue
-			}
-			return c.giveUp(apierrors.NewUnauthorized(""))
-		case !c.worthRetrying(err, attempts):
+		case !c.worthRetrying(err, attempts[codeOf(err)]):
 			return c.giveUp(err)
 		}
 		pause := backoff.Step()
@@ -64,6 +75,14 @@ func (c *Client) retry(ctx context.Context, attempt func(ctx context.Context, to
 			return err
 		}
 	}
+}
+
+// codeOf returns the HTTP status of a refusal, or 0.
+func codeOf(err error) int32 {
+	if refused, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		return refused.ErrStatus.Code
+	}
+	return 0
 }
 
 func (c *Client) token(ctx context.Context, refused string) (string, error) {
@@ -85,7 +104,7 @@ func (c *Client) worthRetrying(err error, attempts int) bool {
 		if c.lastAnswer.Load() != 0 && c.timeout > 0 {
 			return true
 		}
-		return brief && (utilnet.IsConnectionReset(err) || utilnet.IsProbableEOF(err) || strings.Contains(err.Error(), "stream error"))
+		return brief && (c.connected.Load() || utilnet.IsConnectionReset(err) || utilnet.IsProbableEOF(err))
 	}
 	_, invited := apierrors.SuggestsClientDelay(err)
 	switch refused.ErrStatus.Code {
@@ -118,7 +137,7 @@ func (c *Client) giveUp(err error) error {
 // timedOut tells one slow request, such as one that a webhook holds, from a
 // server that has stopped answering.
 func (c *Client) timedOut(start time.Time) error {
-	err := fmt.Errorf("no answer within %s; check the cluster, or raise --request-timeout", c.timeout)
+	err := fmt.Errorf("%w within %s; check the cluster, or raise --request-timeout", ErrNoAnswer, c.timeout)
 	if c.lastAnswer.Load() < start.Add(c.timeout/2).UnixNano() {
 		return c.giveUp(err)
 	}

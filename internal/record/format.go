@@ -26,6 +26,8 @@ const (
 	maxStored = 1_000_000
 	// maxUnpacked is far above what fits in maxStored honestly.
 	maxUnpacked = 32 << 20
+	// So is maxValues, which bounds memory: two bytes of JSON can stand for a whole entry.
+	maxValues = 500_000
 	// settledSize bounds what a UID and two hashes add to an entry, compressed.
 	settledSize = 48
 )
@@ -182,10 +184,13 @@ func unpack(encoded string) (stored storedRecord, _ error) {
 	if err != nil {
 		return stored, err
 	}
-	// Reading to the end checks gzip's checksum; what is cut off is not JSON.
+	// Reading to the end checks gzip's checksum.
 	text, err := io.ReadAll(io.LimitReader(unpacker, maxUnpacked))
 	if err != nil {
 		return stored, err
+	}
+	if len(text) == maxUnpacked || bytes.Count(text, []byte(",")) > maxValues {
+		return stored, errors.New("it unpacks to more than any record holds")
 	}
 	err = json.Unmarshal(text, &stored)
 	return stored, err

@@ -23,6 +23,9 @@ const Label = "kubectl-fed.dev/record"
 // ErrChanged means that another run wrote the record after this one read it.
 var ErrChanged = errors.New("another run changed the record")
 
+// resolveAttempts bounds how often in a row one write may lose its answer.
+const resolveAttempts = 10
+
 // Store is the record of one federation on one cluster, with its lock. Every
 // write is conditional on the last read, so taking the lock also proves that no
 // other run has written since.
@@ -136,6 +139,12 @@ func (s *Store) Close(ctx context.Context, record *Record) error {
 		return nil
 	}
 	err := s.configMaps().Delete(ctx, s.holder.RecordID().Name, *s.stored, false)
+	// A write of ours that timed out may have landed since.
+	if apierrors.IsConflict(err) && !s.renewed.IsZero() {
+		if held := s.lock; s.write(ctx, nil, &held) == nil {
+			err = s.configMaps().Delete(ctx, s.holder.RecordID().Name, *s.stored, false)
+		}
+	}
 	if apierrors.IsConflict(err) {
 		err = ErrChanged
 	} else if err == nil {
@@ -169,7 +178,10 @@ func (s *Store) write(ctx context.Context, record *Record, held *lock) error {
 	}
 	started := time.Now().Round(0)
 	configMap, err := s.send(ctx, body, held, false)
-	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+	for range resolveAttempts {
+		if !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
+			break
+		}
 		configMap, err = s.resolve(ctx, body, held)
 	}
 	if err != nil {
