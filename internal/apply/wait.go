@@ -1,6 +1,8 @@
 package apply
 
 import (
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/kubectl-fed/kubectl-fed/internal/drift"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
@@ -30,6 +32,19 @@ func (s *Session) Observe(health report.Cluster) {
 				st.settled.Manifest = ""
 				s.ledger.Entries[st.ID()] = *st.settled
 			}
+		}
+	}
+}
+
+// Shed drops the live objects that the rest of the run has no use for, so that
+// memory grows with the clusters in flight and not with the fleet.
+func (s *Session) Shed() {
+	for _, st := range s.steps {
+		if st.Live != nil && st.undo == nil {
+			stub := &unstructured.Unstructured{}
+			stub.SetUID(st.Live.GetUID())
+			stub.SetResourceVersion(st.Live.GetResourceVersion())
+			st.Live, st.Managers = stub, nil
 		}
 	}
 }

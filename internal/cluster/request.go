@@ -66,6 +66,12 @@ func (c *Client) untilLost(ctx context.Context) (context.Context, func()) {
 	return ctx, func() { stop(); cancel(nil) }
 }
 
+type urgent struct{}
+
+// Urgent lets the requests of a context pass the queue. On a server that hundreds
+// of clusters share, a lock would lapse before its renewal had its turn.
+func Urgent(ctx context.Context) context.Context { return context.WithValue(ctx, urgent{}, true) }
+
 // admit waits for a request's turn. Until a connection is open one request goes
 // alone, or each would dial its own; the rest follow without waiting for its answer.
 func (c *Client) admit(ctx context.Context) (_ context.Context, leave func(), _ error) {
@@ -83,6 +89,9 @@ func (c *Client) admit(ctx context.Context) (_ context.Context, leave func(), _ 
 			return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: opened}), release, nil
 		}
 		release()
+	}
+	if ctx.Value(urgent{}) != nil {
+		return ctx, func() {}, nil
 	}
 	if err := c.slots.acquire(ctx); err != nil {
 		return nil, nil, err

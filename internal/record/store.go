@@ -176,6 +176,7 @@ func (s *Store) write(ctx context.Context, record *Record, held *lock) error {
 			return fmt.Errorf("the record, %s, %w", s, err)
 		}
 	}
+	ctx = cluster.Urgent(ctx)
 	started := time.Now().Round(0)
 	configMap, err := s.send(ctx, body, held, false)
 	for range resolveAttempts {

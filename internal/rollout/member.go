@@ -53,6 +53,7 @@ func (r *run) apply(ctx context.Context, m *member) {
 	m.Objects = r.plan.Objects(m.Target)
 	m.session = apply.Open(ctx, m.Target, options)
 	m.session.Apply(ctx)
+	m.session.Shed()
 	r.follow(ctx, m)
 	if r.Wait && !m.session.Failed() {
 		m.session.Checkpoint(ctx)
