@@ -29,13 +29,19 @@ RELEASE_TOOLS := $(call conda,goreleaser kubernetes-client) $(KREW)
 endif
 WITH_TOOLS := PATH="$(BIN):$$PATH"
 
-.PHONY: bench bench-scale build test lint tools demo demo-down krew-install krew-check krew-manifest
+.PHONY: bench bench-scale build test test-race lint tools demo demo-down krew-install krew-check krew-manifest
 
 build:
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/kubectl-fed ./cmd/kubectl-fed
 
 test: $(TEST_TOOLS)
 	go test -timeout 25m $(TESTFLAGS) ./...
+
+# The tests with the most concurrency. Their binary is the plugin too, so the detector covers it.
+RACE_TESTS := Fault|Reconcile|Wave|Soak|MaxConcurrent|MaxFailures|StaleReady|Replicas(That|Never)|AFull|Adapted|FailsOver|Lock|SecondRun|Watch
+
+test-race: $(FLEET_TOOLS)
+	go test -race -timeout 25m -run '$(RACE_TESTS)' $(TESTFLAGS) ./internal/e2e
 
 lint: $(LINT_TOOLS)
 	go vet ./...

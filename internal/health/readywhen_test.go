@@ -61,3 +61,30 @@ func TestMalformedCriteriaAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func FuzzCriterion(f *testing.F) {
+	for _, seed := range []string{
+		"create", "condition=Synced=True", "jsonpath='{.status.n}'=3", "jsonpath={..type}", "jsonpath={.status.list[-1:]}", "jsonpath={.status.list[0:9:2]}",
+		`jsonpath={.status.conditions[?(@.type=="Synced")].status}=True`, "jsonpath={.status.list[?(@>1)]}", "jsonpath={.status.none[*]}",
+		"jsonpath={range .status.list[*]}", "jsonpath={end}", "jsonpath={.status.list[*].a}", "jsonpath={.status.list[?(@.a)]}", "jsonpath={.status.list[*][0]}",
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		criterion, err := ParseCriterion(text)
+		if err != nil {
+			return
+		}
+		var live unstructured.Unstructured
+		if err := yaml.Unmarshal([]byte("{apiVersion: a.io/v1, kind: Widget, metadata: {generation: 2}, status: {observedGeneration: 2, 'n': 3, none: null,"+
+			" list: [1, null, {a: b}, [2.5]], conditions: [{type: Synced, status: 'True'}]}}"), &live.Object); err != nil {
+			t.Fatal(err)
+		}
+		if first, second := criterion.Judge(&live), criterion.Judge(&live); first.State != second.State {
+			t.Errorf("%q judges one object %s and then %s", text, first.State, second.State)
+		}
+		if live.SetGeneration(3); text != "create" && criterion.Judge(&live).State == report.StateReady {
+			t.Errorf("%q takes the status of an older generation", text)
+		}
+	})
+}

@@ -87,3 +87,43 @@ func FuzzPath(f *testing.F) {
 		}
 	})
 }
+
+func FuzzPathEdits(f *testing.F) {
+	for _, path := range []string{"/new", "/a~1b/~0", "/k=v/x", "/list/1", "/list/port=80", "/list/name=web/name", "/list/port=53/x"} {
+		for _, content := range []string{"{}", pathSample, `{"list":{"1":2},"a/b":[]}`, `{"list":[null,[{"port":80}]]}`} {
+			f.Add(path, content, pathSample)
+		}
+	}
+	f.Fuzz(func(t *testing.T, text, contentText, sourceText string) {
+		var content, source map[string]any
+		path, err := manifest.ParsePath(text)
+		if err != nil || json.Unmarshal([]byte(contentText), &content) != nil || json.Unmarshal([]byte(sourceText), &source) != nil || content == nil {
+			return
+		}
+		resolved, present := path.Resolve(content)
+		if changed := !reflect.DeepEqual(path.Without(content), content); changed != present {
+			t.Errorf("present is %t, but Without changed the object: %t", present, changed)
+		}
+		// An edit can change the very key that the path selects by, so results are read by index.
+		place := manifest.PathOf(resolved...)
+		if edited, err := path.With(content, "new"); err == nil {
+			parent, _ := path[:len(path)-1].Resolve(content)
+			at := append(manifest.PathOf(parent...), path[len(path)-1])
+			if got, _ := at.Get(edited); got != "new" || !reflect.DeepEqual(at.Without(edited), at.Without(content)) {
+				t.Errorf("With gave %v", edited)
+			}
+		}
+		copied := path.CopyFrom(content, source)
+		if value, ok := path.Get(source); !ok && !reflect.DeepEqual(copied, content) {
+			t.Errorf("CopyFrom had nothing to copy, and gave %v", copied)
+		} else if got, found := place.Get(copied); ok && present && found && !reflect.DeepEqual(got, value) && !reflect.DeepEqual(copied, content) {
+			t.Errorf("CopyFrom left %v at the path, want %v", got, value)
+		}
+		if !reflect.DeepEqual(path.CopyFrom(content, content), content) {
+			t.Error("CopyFrom itself changed the object")
+		}
+		if !reflect.DeepEqual(content, contentOf(t, contentText)) || !reflect.DeepEqual(source, contentOf(t, sourceText)) {
+			t.Error("an edit modified its input")
+		}
+	})
+}

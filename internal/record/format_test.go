@@ -1,8 +1,12 @@
 package record
 
 import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"reflect"
 	"strings"
@@ -80,4 +84,42 @@ func TestLongNamesMakeValidAndDistinctLabels(t *testing.T) {
 	if problems := validation.IsQualifiedName(one.Label()); problems != nil || one.Label() == other.Label() {
 		t.Errorf("labels %s and %s: %v", one.Label(), other.Label(), problems)
 	}
+}
+
+// FuzzDecode takes the record's JSON, since the fuzzer would never get past gzip's checksum.
+func FuzzDecode(f *testing.F) {
+	for _, seed := range []string{
+		`{"objects":[]}`, `{"objects":null}`, `{"objects":[{"kind":"Secret","name":"..","version":"v1"}]}`,
+		`{"objects":[{"group":"apps","kind":"Deployment","namespace":"a","name":"b","version":"v1","uid":"u","borrowed":true}],` +
+			`"released":[{"kind":"Secret","name":"s","version":"v1"}],"fleet":["eu"],"unsoaked":true}`,
+	} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		var packed bytes.Buffer
+		packer, _ := gzip.NewWriterLevel(&packed, gzip.NoCompression)
+		if _, err := packer.Write(text); errors.Join(err, packer.Close()) != nil {
+			t.Fatal("cannot pack the record")
+		}
+		record, err := decode(configMapOf("1", base64.StdEncoding.EncodeToString(packed.Bytes())))
+		if err != nil {
+			if !errors.Is(err, ErrDamaged) {
+				t.Errorf("got %v, want %v", err, ErrDamaged)
+			}
+			return
+		}
+		for id, entry := range record.Entries {
+			if id.Name == "" || id.Name == ".." || id.Namespace == ".." || strings.Contains(id.Group+entry.Version+id.Namespace+id.Name, "/") {
+				t.Errorf("%+v would lead a request elsewhere", id)
+			}
+		}
+		encoded, err := record.encode()
+		if err != nil {
+			t.Fatal(err)
+		}
+		again, err := decode(encoded)
+		if err != nil || !again.Equivalent(record) || !maps.Equal(again.Entries, record.Entries) || !maps.Equal(again.Released, record.Released) {
+			t.Errorf("%+v came back as %+v, %v", record, again, err)
+		}
+	})
 }

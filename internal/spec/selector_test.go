@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
 )
 
 func FuzzMatchName(f *testing.F) {
@@ -45,4 +46,36 @@ func TestRequirementsAgreeWithKubernetes(t *testing.T) {
 			}
 		}
 	}
+}
+
+func FuzzLabelSelector(f *testing.F) {
+	for _, seed := range []string{"", "a=b", "a=", "a in (b,c),!d", "a notin (b),a", "x.io/a!=b"} {
+		f.Add(seed, "a=b")
+		f.Add(seed, "a=,d=e")
+	}
+	operators := map[selection.Operator]string{
+		selection.In: "In", selection.NotIn: "NotIn", selection.NotEquals: "NotIn", selection.DoubleEquals: "In", selection.Equals: "In",
+		selection.Exists: "Exists", selection.DoesNotExist: "DoesNotExist",
+	}
+	f.Fuzz(func(t *testing.T, text, labelText string) {
+		requirements, err := labels.ParseToRequirements(text)
+		set, setErr := labels.ConvertSelectorToLabelsMap(labelText)
+		if err != nil || setErr != nil {
+			return
+		}
+		selector := LabelSelector{MatchLabels: map[string]string{}}
+		for _, r := range requirements {
+			operator, known := operators[r.Operator()]
+			if _, taken := selector.MatchLabels[r.Key()]; !known {
+				return
+			} else if r.Operator() == selection.Equals && !taken {
+				selector.MatchLabels[r.Key()] = r.ValuesUnsorted()[0]
+			} else {
+				selector.MatchExpressions = append(selector.MatchExpressions, Requirement{r.Key(), operator, r.ValuesUnsorted()})
+			}
+		}
+		if got := selector.Matches(set); got != labels.NewSelector().Add(requirements...).Matches(set) {
+			t.Errorf("%q on %v: got %t", text, set, got)
+		}
+	})
 }
