@@ -38,7 +38,7 @@ test: $(TEST_TOOLS)
 	go test -timeout 25m $(TESTFLAGS) ./...
 
 # The tests with the most concurrency. Their binary is the plugin too, so the detector covers it.
-RACE_TESTS := Fault|Reconcile|Wave|Soak|MaxConcurrent|MaxFailures|StaleReady|Replicas(That|Never)|AFull|Adapted|FailsOver|Lock|SecondRun|Watch
+RACE_TESTS := Fault|Reconcile|Wave|Soak|MaxConcurrent|MaxFailures|StaleReady|Replicas(That|Never)|AFull|Room|Adapted|FailsOver|Lock|SecondRun|Watch
 
 test-race: $(FLEET_TOOLS)
 	go test -race -timeout 25m -run '$(RACE_TESTS)' $(TESTFLAGS) ./internal/e2e
