@@ -28,11 +28,11 @@ type Client struct {
 	timeout    time.Duration
 
 	// setUp runs once, before the first request, and fills in the next group.
-	setUp       sync.Once
-	base        *url.URL
-	http        *http.Client
-	login       *login
-	serverSlots semaphore
+	setUp    sync.Once
+	base     *url.URL
+	http     *http.Client
+	login    *login
+	throttle *throttle
 
 	dialer    *connrotation.Dialer
 	slots     semaphore
@@ -135,7 +135,7 @@ func (c *Client) build(ctx context.Context) error {
 	// A redirect would carry the credential and the manifest to another address.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	c.http = &http.Client{Transport: transport, CheckRedirect: stay}
-	c.serverSlots = c.kubeconfig.serverSlots(c.base.String())
+	c.throttle = c.kubeconfig.throttleFor(c.base.String())
 	return nil
 }
 

@@ -50,7 +50,7 @@ type Kubeconfig struct {
 	logins      *logins
 
 	mu      sync.Mutex
-	servers map[string]semaphore
+	servers map[string]*throttle
 }
 
 // Load reads the kubeconfig that the flags and the environment name.
@@ -69,7 +69,7 @@ func Load(flags *genericclioptions.ConfigFlags, options Options) (*Kubeconfig, e
 		},
 		options: options,
 		logins:  newLogins(options),
-		servers: map[string]semaphore{},
+		servers: map[string]*throttle{},
 	}, nil
 }
 
@@ -142,12 +142,11 @@ func (k *Kubeconfig) restConfig(context string) (*rest.Config, error) {
 	return config, nil
 }
 
-// serverSlots bounds the requests to one server, which many clusters may share.
-func (k *Kubeconfig) serverSlots(server string) semaphore {
+func (k *Kubeconfig) throttleFor(server string) *throttle {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.servers[server] == nil {
-		k.servers[server] = make(semaphore, requestsPerServer)
+		k.servers[server] = newThrottle()
 	}
 	return k.servers[server]
 }

@@ -96,11 +96,12 @@ func (c *Client) admit(ctx context.Context) (_ context.Context, leave func(), _ 
 	if err := c.slots.acquire(ctx); err != nil {
 		return nil, nil, err
 	}
-	if err := c.serverSlots.acquire(ctx); err != nil {
+	leaveServer, err := c.throttle.enter(ctx, c.timeout)
+	if err != nil {
 		c.slots.release()
 		return nil, nil, err
 	}
-	return ctx, func() { c.serverSlots.release(); c.slots.release() }, nil
+	return ctx, func() { leaveServer(); c.slots.release() }, nil
 }
 
 // send makes one attempt. An answer other than success is a *StatusError.
@@ -139,6 +140,7 @@ func (c *Client) send(ctx context.Context, r request, token string) (*http.Respo
 }
 
 func (c *Client) noteAnswer(header http.Header) {
+	c.throttle.noteAnswer()
 	c.lastAnswer.Store(time.Now().UnixNano())
 	if date, err := http.ParseTime(header.Get("Date")); err == nil {
 		c.clockOffset.Store(int64(time.Until(date)))
