@@ -22,6 +22,9 @@ archives:
     files:
       - src: LICENSE
         info: {owner: root, group: root, mode: 0644, mtime: "2026-01-01T00:00:00Z"}
+      - src: cmd/kubectl-fed/kubectl_complete-fed
+        strip_parent: true
+        info: {owner: root, group: root, mode: 0755, mtime: "2026-01-01T00:00:00Z"}
 
 checksum:
   name_template: checksums.txt
@@ -42,6 +45,9 @@ krews:
       Places plain Kubernetes manifests on many clusters, with overrides for
       each, and shows their health as one table. It works from your kubeconfig
       and needs no hub cluster, controller or CRD.
+    caveats: |
+      For shell completion, link its helper onto your PATH, now and after upgrades:
+        ln -sf "${KREW_ROOT:-$HOME/.krew}"/store/fed/*/kubectl_complete-fed "${KREW_ROOT:-$HOME/.krew}"/bin/
     # The manifest is written to dist/krew and pushed to no index.
     skip_upload: true
     repository: {owner: kubectl-fed, name: kubectl-fed}

@@ -29,7 +29,7 @@ RELEASE_TOOLS := $(call conda,goreleaser kubernetes-client) $(KREW)
 endif
 WITH_TOOLS := PATH="$(BIN):$$PATH"
 
-.PHONY: bench bench-scale build test test-race lint tools demo demo-down krew-install krew-check krew-manifest
+.PHONY: picture bench bench-scale build test test-race lint tools demo demo-down krew-install krew-check krew-manifest
 
 build:
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/kubectl-fed ./cmd/kubectl-fed
@@ -57,6 +57,9 @@ bench-scale: build $(FLEET_TOOLS)
 demo: build $(FLEET_TOOLS)
 	go build -o .cache/demo-fleet ./hack/demo-fleet
 	@hack/demo.sh "$(BIN)"
+
+picture: build $(FLEET_TOOLS)
+	$(WITH_TOOLS) hack/picture.sh | go run ./hack/picture >docs/status.svg
 
 demo-down:
 	@if [ -x .cache/demo-fleet ]; then .cache/demo-fleet down; else echo "The demo is not running."; fi

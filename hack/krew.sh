@@ -54,6 +54,7 @@ check)
   install | tee "$scratch/installed"
   grep -qF "${GORELEASER_CURRENT_TAG#v}" "$scratch/installed" || { echo "the plugin does not report $GORELEASER_CURRENT_TAG" >&2; exit 1; }
   cmp LICENSE "$KREW_ROOT"/store/fed/*/LICENSE
+  test -x "$KREW_ROOT"/store/fed/*/kubectl_complete-fed
   validate "$manifest"
   validate plugins.yaml
   diff <(prose plugins.yaml) <(prose "$manifest") || { echo "plugins.yaml is out of date: run make krew-manifest" >&2; exit 1; }

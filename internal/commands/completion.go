@@ -11,7 +11,10 @@ func (a *app) completionCommand() *cobra.Command {
 		Short: "Print a shell completion script for kubectl-fed",
 		Example: templates.Examples(`
 			# Complete kubectl-fed in this bash session
-			source <(kubectl fed completion bash)`),
+			source <(kubectl fed completion bash)
+
+			# To complete "kubectl fed", put kubectl_complete-fed on your PATH instead. After a krew install:
+			ln -s ~/.krew/store/fed/*/kubectl_complete-fed ~/.krew/bin/`),
 		ValidArgs: []string{"bash", "zsh", "fish", "powershell"},
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		RunE: func(command *cobra.Command, args []string) error {

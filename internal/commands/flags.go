@@ -19,6 +19,7 @@ type fleetFlags struct {
 
 	paths       []string
 	recursive   bool
+	kustomize   string
 	policies    []string
 	name        string
 	contexts    []string
@@ -51,12 +52,14 @@ func addFleetFlags(command *cobra.Command) *fleetFlags {
 	flags.Lookup("request-timeout").Usage = "How long a cluster or a credential plugin may take to answer. 0 waits for ever."
 	flags.StringSliceVarP(&f.paths, "filename", "f", nil, "File or folder to read, or - for standard input. (default ./fed.yaml)")
 	flags.BoolVarP(&f.recursive, "recursive", "R", false, "Read the folders given with -f recursively.")
+	flags.StringVarP(&f.kustomize, "kustomize", "k", "", "Folder with a kustomization to build. It can be combined with -f.")
 	flags.StringArrayVar(&f.policies, "policy", nil, "File or folder of Policy documents or .rego files, which hold whatever the other files say. Can be repeated.")
 	flags.StringVar(&f.name, "name", "", "Name of the federation, if the files have no Federation.")
 	flags.StringSliceVar(&f.contexts, "contexts", nil, "Kubeconfig contexts that make up the fleet, if the files have no Cluster. * is a wildcard.")
 	flags.StringSliceVar(&f.clusters, "clusters", nil, "Act only on these clusters of the fleet. * is a wildcard.")
 	flags.StringVar(&f.selector, "cluster-selector", "", "Act only on the clusters whose labels match, as in region=europe.")
 	flags.IntVar(&f.concurrency, "concurrency", cluster.DefaultConcurrency, "Clusters in flight at once.")
+	addCompletions(command, f)
 	return f
 }
 
@@ -64,7 +67,7 @@ func (f *fleetFlags) validate() error {
 	// An unset shell variable must not widen a command to the whole fleet.
 	for name, values := range map[string][]string{
 		"filename": f.paths, "policy": f.policies, "contexts": f.contexts, "clusters": f.clusters,
-		"cluster-selector": {f.selector}, "name": {f.name}, "kubeconfig": {*f.kube.KubeConfig},
+		"cluster-selector": {f.selector}, "name": {f.name}, "kustomize": {f.kustomize}, "kubeconfig": {*f.kube.KubeConfig},
 	} {
 		blank := len(values) == 0 || slices.ContainsFunc(values, func(value string) bool { return strings.TrimSpace(value) == "" })
 		if blank && f.command.Flags().Changed(name) {

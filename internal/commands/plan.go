@@ -39,6 +39,7 @@ func addPlanFlags(command *cobra.Command) *planFlags {
 	addDataLossFlag(command, &f.options)
 	set.StringSliceVar(&f.forget, "forget", nil, "Stop warning of these clusters, which have left the files. Nothing on them is touched.")
 	set.StringVar(&f.options.UntilWave, "until-wave", "", "Stop after this wave of the rollout.")
+	_ = command.RegisterFlagCompletionFunc("until-wave", completeFrom(f.fleet, waveNames))
 	set.BoolVar(&f.failover, "failover", false, "Start the replicas of unreachable clusters elsewhere, for adaptive Schedules.")
 	return f
 }

@@ -11,6 +11,7 @@ import (
 
 var (
 	consoleBlock = regexp.MustCompile("(?s)```console\n(.*?)```")
+	yamlBlock    = regexp.MustCompile("(?s)```yaml\n(.*?)```")
 	exitComment  = regexp.MustCompile(`# exits with (\d+)$`)
 )
 
@@ -40,6 +41,12 @@ func TestDocs(t *testing.T) {
 					u.runExample(example)
 				}
 			}
+			if filepath.Base(page) == "README.md" {
+				// Its YAML is to be added to the fed.yaml that its commands wrote.
+				file := filepath.Join(u.cwd, "fed.yaml")
+				u.write(file, u.read(file), yamlBlock.FindStringSubmatch(string(text))[1])
+				u.fed(0, "apply", "--prune").says("deployment/payments deleted us, ap")
+			}
 		})
 	}
 }
@@ -47,6 +54,10 @@ func TestDocs(t *testing.T) {
 func (u *user) runExample(example string) {
 	u.t.Helper()
 	line, shown, _ := strings.Cut(strings.ReplaceAll(example, "\\\n", ""), "\n")
+	if dir, ok := strings.CutPrefix(line, "cd "); ok && !strings.Contains(dir, " ") {
+		u.cwd = dir
+		return
+	}
 	code := 0
 	if match := exitComment.FindStringSubmatch(line); match != nil {
 		code, _ = strconv.Atoi(match[1])

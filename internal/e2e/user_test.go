@@ -25,8 +25,10 @@ import (
 // user is someone with a folder, a kubeconfig and a namespace on every cluster.
 // In the text of files and arguments, $NS stands for that namespace.
 type user struct {
-	t        *testing.T
-	dir, ns  string
+	t       *testing.T
+	dir, ns string
+	// cwd is where commands run, within dir.
+	cwd      string
 	fleet    *testfleet.Fleet
 	accounts map[string]testfleet.User
 	contexts map[string]testfleet.Context
@@ -162,7 +164,7 @@ func (u *user) command(program string, args ...string) *process {
 		p.cmd.Args = append(p.cmd.Args, u.expand(arg))
 	}
 	path := strings.Join([]string{shared.dir, filepath.Dir(u.tool("kubectl")), os.Getenv("PATH")}, string(os.PathListSeparator))
-	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = u.dir, &p.stdout, &p.stderr
+	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = filepath.Join(u.dir, u.cwd), &p.stdout, &p.stderr
 	p.cmd.Env = append(os.Environ(), "KUBECONFIG="+u.kubeconfig(), "HOME="+filepath.Join(u.dir, ".home"), "PATH="+path)
 	return p
 }

@@ -53,8 +53,8 @@ func (t Target) Survey(ctx context.Context, options SurveyOptions) *Survey {
 	if t.Holder.Name != "" && s.Store == nil {
 		reads.Go(func() { s.Store, s.RecordErr = record.Read(ctx, t.Client, t.Holder) })
 	}
-	if t.UID != "" && options.Store == nil {
-		reads.Go(func() { s.IdentityErr = t.checkUID(ctx) })
+	if options.Store == nil {
+		reads.Go(func() { s.IdentityErr = t.CheckUID(ctx) })
 	}
 	var unlisted map[string]error
 	reads.Go(func() { s.Autoscaled, unlisted = t.autoscaled(ctx) })
@@ -108,7 +108,11 @@ func UIDOf(ctx context.Context, client *cluster.Client) (string, error) {
 	return string(system.GetUID()), nil
 }
 
-func (t Target) checkUID(ctx context.Context) error {
+// CheckUID fails if the cluster is pinned, and the context leads to another.
+func (t Target) CheckUID(ctx context.Context) error {
+	if t.UID == "" {
+		return nil
+	}
 	uid, err := UIDOf(ctx, t.Client)
 	if err != nil {
 		return fmt.Errorf("cannot check the Cluster's spec.uid: %w", err)
@@ -124,17 +128,12 @@ func hasReplicas(object *manifest.Object) bool {
 	return counted
 }
 
-func scalable(object *manifest.Object) bool {
-	kind := object.ID().GroupKind()
-	return hasReplicas(object) || kind == manifest.Deployment || kind == manifest.StatefulSet || kind == manifest.ReplicaSet
-}
-
 // autoscaled lists the autoscalers of the namespaces that have workloads, and
 // says for which namespaces that failed.
 func (t Target) autoscaled(ctx context.Context) (scaled sets.Set[manifest.ID], unlisted map[string]error) {
 	namespaces := sets.New[string]()
 	for _, object := range t.Objects {
-		if scalable(object) {
+		if manifest.Scalable(object) {
 			namespaces.Insert(object.GetNamespace())
 		}
 	}
@@ -161,7 +160,7 @@ func (s *Survey) withoutAutoscalers(unlisted map[string]error) {
 	warnings := sets.New[string]()
 	for _, item := range s.Items {
 		switch err := unlisted[item.Wanted.GetNamespace()]; {
-		case err == nil || item.Err != nil || !scalable(item.Wanted):
+		case err == nil || item.Err != nil || !manifest.Scalable(item.Wanted):
 		case !apierrors.IsForbidden(err):
 			item.Live, item.Err = nil, err
 		default:

@@ -88,3 +88,10 @@ func ScaleTarget(autoscaler *unstructured.Unstructured) ID {
 	group := schema.FromAPIVersionAndKind(target["apiVersion"], target["kind"]).Group
 	return ID{Group: group, Kind: target["kind"], Namespace: autoscaler.GetNamespace(), Name: target["name"]}
 }
+
+// Scalable reports whether an object has replicas that an autoscaler could set.
+func Scalable(object *Object) bool {
+	kind := object.ID().GroupKind()
+	_, counted := PathOf("spec", "replicas").Get(object.Object)
+	return counted || kind == Deployment || kind == StatefulSet || kind == ReplicaSet
+}

@@ -24,6 +24,9 @@ func Fleet(ctx context.Context, targets []live.Target, concurrency int, manager 
 		defer target.Finish()
 		target.Progress("reading", 0, 0)
 		result := report.ClusterOwnership{Name: target.Name, Objects: []report.Owned{}}
+		if err := target.CheckUID(ctx); err != nil {
+			result.Error, target.Objects = err.Error(), nil
+		}
 		for _, item := range live.Read(ctx, target.Client, target.Objects, live.Options{Label: target.Holder.Label()}) {
 			result.Objects = append(result.Objects, ownersOf(item, manager))
 			if lost := errors.Join(context.Cause(ctx), target.Client.Lost()); item.Err != nil && lost != nil {

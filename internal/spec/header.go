@@ -14,6 +14,14 @@ type Locator interface {
 	At(path ...string) manifest.Origin
 }
 
+// translated is a Locator whose document may have been made from another tool's object.
+type translated interface {
+	// Title is what the user knows that object as, or "" if there is none.
+	Title() string
+	// Reword puts a message into that tool's terms.
+	Reword(message string) string
+}
+
 // Field is the way to a field of a document: keys, and indexes in lists.
 type Field []string
 
@@ -50,10 +58,19 @@ func (h *Header) header() *Header { return h }
 
 // String returns a form such as `Placement "canary"`.
 func (h *Header) String() string {
+	if from, ok := h.locator.(translated); ok && h.Translated() {
+		return from.Title()
+	}
 	if h.Metadata.Name == "" {
 		return h.Kind
 	}
 	return fmt.Sprintf("%s %q", h.Kind, h.Metadata.Name)
+}
+
+// Translated reports whether the document was made from another tool's object.
+func (h *Header) Translated() bool {
+	from, ok := h.locator.(translated)
+	return ok && from.Title() != ""
 }
 
 // At returns the place of a field, or of the document when given none.
@@ -67,7 +84,11 @@ func (h *Header) At(path ...string) manifest.Origin {
 // Problem describes a mistake at a field. The message follows the document's
 // kind and name.
 func (h *Header) Problem(at Field, hint, format string, args ...any) manifest.Problem {
-	return manifest.Problem{Origin: h.At(at...), Message: h.String() + fmt.Sprintf(format, args...), Hint: hint}
+	message := fmt.Sprintf(format, args...)
+	if from, ok := h.locator.(translated); ok {
+		message = from.Reword(message)
+	}
+	return manifest.Problem{Origin: h.At(at...), Message: h.String() + message, Hint: hint}
 }
 
 // Broken reports whether a mistake was found in or around a field, or anywhere

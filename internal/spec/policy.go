@@ -25,7 +25,7 @@ type PolicySpec struct {
 func (p *PolicySpec) Denies() bool { return p.Action == "Deny" }
 
 func (p *Policy) validate(c *checker) {
-	p.Spec.Subjects.validate(c)
+	p.Spec.validate(c)
 	switch {
 	case p.Spec.Allow != nil:
 		p.Spec.Allow.validate(c, Field{"spec", "allow"})

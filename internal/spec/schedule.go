@@ -40,7 +40,7 @@ type Share struct {
 }
 
 func (s *Schedule) validate(c *checker) {
-	s.Spec.Subjects.validate(c)
+	s.Spec.validate(c)
 	if s.Spec.Resources == nil && !c.Broken("spec", "resources") {
 		c.fail(Field{"spec", "resources"}, "name the workloads, as in [{kind: Deployment, name: frontend}]", "spec.resources is missing")
 	}

@@ -1,0 +1,94 @@
+package commands
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/render"
+)
+
+// completeFrom returns a completion that offers words from the files. It never
+// contacts a cluster, reads standard input or prints.
+func completeFrom(flags *fleetFlags, words func(*render.Fleet) []string) cobra.CompletionFunc {
+	return func(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		// The flag that is being completed has no proper value yet.
+		unchecked := *flags
+		unchecked.command = &cobra.Command{}
+		_, request, err := new(app).request(&unchecked)
+		if request.Stdin = strings.NewReader(""); err == nil {
+			if fleet, _, err := render.Load(request); err == nil {
+				return completeList(words(fleet), typed), cobra.ShellCompDirectiveNoFileComp
+			}
+		}
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+// completeList completes the last item of a comma-separated list.
+func completeList(words []string, typed string) (completions []cobra.Completion) {
+	cut := strings.LastIndex(typed, ",") + 1
+	for _, word := range sets.List(sets.New(words...)) {
+		if strings.HasPrefix(word, typed[cut:]) && !slices.Contains(strings.Split(typed[:cut], ","), word) {
+			completions = append(completions, typed[:cut]+word)
+		}
+	}
+	return completions
+}
+
+func clusterNames(fleet *render.Fleet) (names []string) {
+	for _, c := range fleet.Clusters {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
+func objectNames(fleet *render.Fleet) (names []string) {
+	for _, c := range fleet.Clusters {
+		for _, object := range c.Objects {
+			names = append(names, object.ID().String())
+		}
+	}
+	return names
+}
+
+func typeNames(fleet *render.Fleet) []string {
+	names := []string{"pods", "nodes", "events", "namespaces", "all"}
+	for _, object := range objectNames(fleet) {
+		kind, _, _ := strings.Cut(object, "/")
+		names = append(names, kind)
+	}
+	return names
+}
+
+func waveNames(fleet *render.Fleet) (names []string) {
+	if fleet.Rollout != nil {
+		for _, wave := range fleet.Rollout.Waves {
+			names = append(names, wave.Name)
+		}
+	}
+	return names
+}
+
+// addCompletions completes the arguments that a command's usage line promises, and its fleet flags.
+func addCompletions(command *cobra.Command, flags *fleetFlags) {
+	switch {
+	case strings.Contains(command.Use, "TYPE/NAME"):
+		command.ValidArgsFunction = completeFrom(flags, objectNames)
+	case strings.Contains(command.Use, "TYPE"):
+		command.ValidArgsFunction = completeFrom(flags, typeNames)
+	default:
+		command.ValidArgsFunction = cobra.NoFileCompletions
+	}
+	contexts := func(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		kubeconfig, err := new(app).loadKubeconfig(flags, &fleet{})
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return completeList(kubeconfig.Contexts(), typed), cobra.ShellCompDirectiveNoFileComp
+	}
+	_ = command.RegisterFlagCompletionFunc("contexts", contexts)
+	_ = command.RegisterFlagCompletionFunc("clusters", completeFrom(flags, clusterNames))
+}

@@ -1,0 +1,105 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"k8s.io/kubectl/pkg/util/templates"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
+	"github.com/kubectl-fed/kubectl-fed/internal/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/starter"
+)
+
+const startingFile = "fed.yaml"
+
+func (a *app) initCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "init --contexts A,B",
+		Short: "Write a starting fed.yaml",
+		Long: long(`
+			Write a starting fed.yaml for some kubeconfig contexts. It never overwrites a file.
+
+			Each cluster that answers is pinned by its uid. The sources are those of -f and -k,
+			or else the manifests that it finds in this folder.`),
+		Example: templates.Examples(`
+			# Start with three contexts
+			kubectl fed init --contexts us,eu,ap
+
+			# Name everything yourself
+			kubectl fed init --contexts 'prod-*' --name shop -n shop -f manifests/`),
+		Args: noArgs("name the clusters with --contexts"),
+	}
+	flags := addFleetFlags(command)
+	flags.clustersOnly = true
+	for _, name := range []string{"clusters", "cluster-selector", "policy", "recursive"} {
+		_ = command.Flags().MarkHidden(name)
+	}
+	command.RunE = func(command *cobra.Command, _ []string) error { return a.init(command.Context(), flags) }
+	return command
+}
+
+func (a *app) init(ctx context.Context, flags *fleetFlags) error {
+	if _, err := os.Lstat(startingFile); err == nil {
+		return errors.New(startingFile + " exists already, and is left as it is")
+	}
+	if len(flags.contexts) == 0 || slices.Contains(flags.paths, "-") {
+		return errors.New("init needs --contexts, and files that are not standard input\n  'kubectl config get-contexts' lists the contexts")
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	f, err := a.load(flags, nil)
+	if err != nil {
+		return err
+	}
+	targets, err := a.connect(f)
+	if err != nil {
+		return err
+	}
+	file := starter.File{Name: cmp.Or(f.Name, starter.NameFor(dir)), Namespace: *flags.kube.Namespace, Paths: flags.paths, Clusters: make([]starter.Cluster, len(targets))}
+	if flags.kustomize != "" {
+		file.Kustomizations = []string{flags.kustomize}
+	}
+	if !file.HasSource() {
+		file.FindSource()
+	}
+	cluster.Each(targets, flags.concurrency, func(i int, target live.Target) {
+		target.Progress("reading", 0, 0)
+		defer target.Finish()
+		uid, err := live.UIDOf(ctx, target.Client)
+		if err != nil && ctx.Err() == nil {
+			a.printer.Warning(fmt.Sprintf("%s: its uid is not pinned: %v", target.Name, err))
+		}
+		if file.Clusters[i] = (starter.Cluster{Context: target.Name, UID: uid}); file.Namespace == "" {
+			file.Clusters[i].Namespace = target.Holder.Namespace
+		}
+	})
+	if f.progress.Stop(); ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if err := writeNew(startingFile, file.Text()); err != nil {
+		return err
+	}
+	next := "see what it would change with 'kubectl fed diff'"
+	if !file.HasSource() {
+		next = "name your manifests in its spec.sources"
+	}
+	a.printer.Line(fmt.Sprintf("Wrote %s. Next, %s.", startingFile, next))
+	return nil
+}
+
+func writeNew(path, text string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
+}

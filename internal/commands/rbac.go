@@ -1,0 +1,89 @@
+package commands
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/kubectl/pkg/util/templates"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/output"
+	"github.com/kubectl-fed/kubectl-fed/internal/rbac"
+)
+
+type rbacFlags struct {
+	fleet                   *fleetFlags
+	role                    *choice
+	users, groups, accounts []string
+}
+
+func (a *app) rbacCommand() *cobra.Command {
+	var flags rbacFlags
+	command := &cobra.Command{
+		Use:   "rbac",
+		Short: "Print the least roles that the files need, and bindings",
+		Long: long(`
+			Print the least roles that the files need on the chosen clusters, and bindings to them.
+
+			It works offline. An administrator applies the output, once the namespaces exist.`),
+		Example: templates.Examples(`
+			# Let CI deploy to one cluster
+			kubectl fed rbac --clusters eu --service-account ci:deployer | kubectl --context eu apply -f -
+
+			# Let a team see the status
+			kubectl fed rbac --role viewer --group shop-team`),
+		Args: noArgs("name files with -f"),
+		RunE: func(*cobra.Command, []string) error { return a.rbac(flags) },
+	}
+	flags.fleet = addFleetFlags(command)
+	hideConnectionFlags(command)
+	flags.role = addChoice(command, "role", "", "A deployer can apply, prune and delete; a viewer can see status. (default deployer)",
+		string(rbac.Deployer), string(rbac.Viewer))
+	set := command.Flags()
+	set.StringArrayVar(&flags.users, "user", nil, "User to bind. Can be repeated.")
+	set.StringArrayVar(&flags.groups, "group", nil, "Group to bind. Can be repeated.")
+	set.StringArrayVar(&flags.accounts, "service-account", nil, "Service account to bind, as NAMESPACE:NAME. Can be repeated.")
+	return command
+}
+
+func (flags rbacFlags) subjects() (subjects []rbacv1.Subject, _ error) {
+	for _, name := range flags.users {
+		subjects = append(subjects, rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: rbacv1.UserKind, Name: name})
+	}
+	for _, name := range flags.groups {
+		subjects = append(subjects, rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: rbacv1.GroupKind, Name: name})
+	}
+	for _, account := range flags.accounts {
+		namespace, name, _ := strings.Cut(strings.Replace(account, "/", ":", 1), ":")
+		if namespace == "" || name == "" {
+			return nil, fmt.Errorf("--service-account must be NAMESPACE:NAME, not %q", account)
+		}
+		subjects = append(subjects, rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: namespace, Name: name})
+	}
+	if i := slices.IndexFunc(subjects, func(s rbacv1.Subject) bool { return s.Name == "" }); i >= 0 {
+		return nil, fmt.Errorf("--%s has an empty value", strings.ToLower(subjects[i].Kind))
+	}
+	return subjects, nil
+}
+
+func (a *app) rbac(flags rbacFlags) error {
+	subjects, err := flags.subjects()
+	if err != nil {
+		return err
+	}
+	f, err := a.load(flags.fleet, nil)
+	if err != nil {
+		return err
+	}
+	objects, warnings, err := rbac.Objects(f.Name, f.chosen, cmp.Or(rbac.Role(flags.role.value), rbac.Deployer), subjects)
+	if err != nil {
+		return err
+	}
+	for _, warning := range warnings {
+		a.printer.Warning(warning)
+	}
+	return a.printer.Manifests("", []output.Manifests{{Objects: objects}}, true)
+}

@@ -1,0 +1,36 @@
+package report
+
+// Listing is what get found on every chosen cluster.
+type Listing struct {
+	Clusters []ListedCluster `json:"clusters"`
+}
+
+// ListedCluster is what get found on one cluster: Objects if those were asked for, else Tables.
+type ListedCluster struct {
+	Name  string `json:"name"`
+	Error string `json:"error,omitempty"`
+	// Warnings name the types and objects that the cluster lacks.
+	Warnings []string         `json:"warnings,omitempty"`
+	Objects  []map[string]any `json:"objects"`
+	Tables   []Table          `json:"-"`
+}
+
+// Table is objects of one type, in a server's own columns.
+type Table struct {
+	// Type is as in kubectl's names, such as "deployment.apps".
+	Type    string
+	Columns []Column
+	Rows    []Row
+}
+
+// Column is a heading. Wide ones are shown only on request.
+type Column struct {
+	Name string
+	Wide bool
+}
+
+// Row is one object, with a cell for each column.
+type Row struct {
+	Namespace, Name string
+	Cells           []string
+}
