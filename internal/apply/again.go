@@ -53,7 +53,15 @@ func (s *Session) Shrink(ctx context.Context, id manifest.ID, path manifest.Path
 		s.begin(ctx, func() bool { return find() != nil })
 	}
 	st := find()
-	if st == nil || s.err != nil || !s.real() {
+	if st == nil || s.err != nil {
+		return
+	}
+	if !s.real() {
+		before := fields.Extract(st.Live.Object, st.Ours())
+		after, err := path.With(before, replicas)
+		if st.shrinks = err == nil; st.shrinks && s.options.Diff {
+			s.setDiff(st, before, after)
+		}
 		return
 	}
 	err := s.untilWon(ctx, st, func() error {

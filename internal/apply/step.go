@@ -28,7 +28,9 @@ type step struct {
 	settled *record.Entry
 	// uncertain is set once a write was sent that may have changed the object.
 	uncertain bool
-	undo      *undo
+	// shrinks is set in a dry run for a stale workload that would lose replicas.
+	shrinks bool
+	undo    *undo
 	// applied is the action that the write had, and unready the cause, if its stage failed afterwards.
 	applied report.Action
 	unready string
@@ -53,6 +55,9 @@ func (st *step) note(text string) { st.message = strings.TrimSpace(st.message + 
 func (st *step) report(undone report.Action) report.Object {
 	object := report.For(st.Wanted)
 	object.Action, object.Message, object.Diff = cmp.Or(st.action, undone), st.message, st.diff
+	if st.shrinks && object.Action == report.Stale {
+		object.Action = report.Configured
+	}
 	return object
 }
 

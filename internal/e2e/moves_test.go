@@ -120,3 +120,19 @@ func TestADrainGivesUpOnlyWhatIsReadyElsewhere(t *testing.T) {
 		})
 	}
 }
+
+func TestDiffShowsADrainedClusterGivingUpItsReplicas(t *testing.T) {
+	u := newUser(t)
+	files := func(drain string) {
+		u.files(federation(""), clusters("us"), ours("Cluster", "eu", "drain: "+drain), namespace, deployment("web", "", ""),
+			ours("Schedule", "web", "resources: [{kind: Deployment}], total: 4, mode: Adaptive"))
+	}
+	files("false")
+	u.fed(0, "apply", "--wait")
+	files("true")
+	u.fed(0, "apply")
+	u.awaitField("us", "deployment/web", ".status.readyReplicas", "4")
+	u.fed(1, "diff").says("deployment/web would be configured on eu", "- replicas: 2\n+ replicas: 0")
+	u.fed(0, "apply")
+	u.fed(0, "diff")
+}
