@@ -95,6 +95,11 @@ func (v *Inventory) SelectClusters(doc *spec.Header, at spec.Field, selector *sp
 	if v.partial {
 		return selected
 	}
+	// Other tools let files name clusters that have not joined, and have no spec.optional.
+	unknown := v.problems.Add
+	if doc.Translated() {
+		unknown, strictness = v.problems.Warn, Lenient
+	}
 	explained := false
 	suspect := func(problem manifest.Problem) {
 		explained = true
@@ -110,7 +115,7 @@ func (v *Inventory) SelectClusters(doc *spec.Header, at spec.Field, selector *sp
 		if spec.Plain(name) && v.declared.byName[name] == nil {
 			explained = true
 			hint := spec.Suggest(name, "clusters", slices.Collect(maps.Keys(v.declared.byName)))
-			v.problems.Add(doc.Problem(at.Key("names").Item(i), hint, ": there is no cluster %q", name))
+			unknown(doc.Problem(at.Key("names").Item(i), hint, ": there is no cluster %q", name))
 		}
 	}
 	for at, key := range selector.Keys(at) {
@@ -122,12 +127,12 @@ func (v *Inventory) SelectClusters(doc *spec.Header, at spec.Field, selector *sp
 
 	wantsNone := selector.Names != nil && len(selector.Names) == 0
 	if len(selected) == 0 && !wantsNone && !explained && len(v.Clusters) > 0 {
-		suspect(doc.Problem(at, v.noClusterHint(selector), " selects no cluster"))
+		suspect(doc.Problem(at, v.noClusterHint(selector, doc.Translated()), " selects no cluster"))
 	}
 	return selected
 }
 
-func (v *Inventory) noClusterHint(selector *spec.ClusterSelector) string {
+func (v *Inventory) noClusterHint(selector *spec.ClusterSelector, translated bool) string {
 	if len(v.declared.matching(selector)) > 0 {
 		return "the clusters that it matches are outside the Federation's spec.clusters"
 	}
@@ -151,6 +156,9 @@ func (v *Inventory) noClusterHint(selector *spec.ClusterSelector) string {
 		if len(v.declared.named([]string{pattern})) == 0 {
 			return spec.Suggest(pattern, "clusters", slices.Collect(maps.Keys(v.declared.byName)))
 		}
+	}
+	if translated {
+		return ""
 	}
 	return "if that is intended, set spec.optional: true"
 }

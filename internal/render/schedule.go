@@ -18,6 +18,7 @@ import (
 type workload struct {
 	schedule *spec.Schedule
 	id       manifest.ID
+	first    *placement.Template
 	parts    []part
 }
 
@@ -37,6 +38,14 @@ func (w *workload) members() []schedule.Member {
 		members[i] = p.Member
 	}
 	return members
+}
+
+// isMovedAs reports whether a template is this workload, which its source puts
+// in another namespace on a cluster.
+func (w *workload) isMovedAs(template *placement.Template, cluster *placement.Cluster) bool {
+	return w.id.Name == template.GetName() && w.id.GroupKind() == template.ID().GroupKind() &&
+		w.first.Source == template.Source && !w.first.ExistsOn(cluster) &&
+		!slices.ContainsFunc(w.parts, func(p part) bool { return p.cluster == cluster })
 }
 
 // schedule gives every scheduled workload its number on each cluster.
@@ -75,7 +84,7 @@ func (e *evaluation) refuse(w *workload, at spec.Field, hint, format string, arg
 }
 
 func (e *evaluation) workloadsOf(document *spec.Schedule, oneNamespace bool) []*workload {
-	if len(e.set.Clusters) == 0 {
+	if len(e.set.Clusters) == 0 && !e.settlesItsClusters(document) {
 		e.problems.Add(document.Problem(nil, "with --contexts, two people could compute different splits", " needs Cluster documents"))
 		return nil
 	}
@@ -92,16 +101,35 @@ func (e *evaluation) workloadsOf(document *spec.Schedule, oneNamespace bool) []*
 			if oneNamespace {
 				id = template.IDOn(cluster)
 			}
-			if byID[id] == nil {
-				byID[id] = &workload{schedule: document, id: id}
-				workloads = append(workloads, byID[id])
+			w := byID[id]
+			if w == nil && template.PerCluster() {
+				if i := slices.IndexFunc(workloads, func(w *workload) bool { return w.isMovedAs(template, cluster) }); i >= 0 {
+					w = workloads[i]
+				}
+			}
+			if w == nil {
+				w = &workload{schedule: document, id: id, first: template}
+				byID[id], workloads = w, append(workloads, w)
 			}
 			if e.renderings[cluster][template.Index] != nil {
-				byID[id].parts = append(byID[id].parts, newPart(document, cluster, template, shares))
+				w.parts = append(w.parts, newPart(document, cluster, template, shares))
 			}
 		}
 	}
 	return workloads
+}
+
+// settlesItsClusters reports whether a translated Schedule names each of its clusters,
+// and all are in the fleet. No other --contexts could then give another split.
+func (e *evaluation) settlesItsClusters(document *spec.Schedule) bool {
+	present := sets.New[string]()
+	for _, cluster := range e.inventory.Clusters {
+		present.Insert(cluster.Name())
+	}
+	open := func(share spec.Share) bool {
+		return share.Clusters.Names == nil || !present.HasAll(share.Clusters.Names...)
+	}
+	return document.Translated() && document.Spec.Shares != nil && !slices.ContainsFunc(document.Spec.Shares, open)
 }
 
 // sharesOf returns the index of the first share that selects each cluster.

@@ -15,13 +15,17 @@ import (
 // Document is one object from the input. It has an apiVersion, a kind and a name.
 type Document struct {
 	*manifest.Object
-	chunk  *chunk
-	prefix []string // where in the chunk it is, for an item of a List
+	chunk   *chunk
+	prefix  []string // where in the chunk it is, for an item of a List
+	derived *Derivation
 }
 
 // At returns the place of a field, or of its nearest ancestor that exists.
 // List indexes are written as "0".
 func (d Document) At(path ...string) manifest.Origin {
+	if d.derived != nil && len(path) > 0 {
+		return d.derived.Locate(path)
+	}
 	if d.chunk == nil || len(path) == 0 {
 		return d.Origin
 	}
@@ -33,6 +37,7 @@ type chunk struct {
 	start manifest.Origin // of the text's first line
 	text  []byte
 	json  bool
+	built bool // by a tool, so its lines are not those of the file
 	// tree costs a second parse, so it is built only when lines are needed.
 	tree func() (*yamlnode.Node, error)
 }
@@ -49,12 +54,15 @@ func newChunk(start manifest.Origin, text []byte) *chunk {
 
 // line turns a line of the chunk, counted from 1, into a place in its file.
 func (c *chunk) line(n int) manifest.Origin {
+	if c.built {
+		return manifest.Origin{File: c.start.File}
+	}
 	return manifest.Origin{File: c.start.File, Line: c.start.Line + n - 1}
 }
 
 func (c *chunk) at(path []string) manifest.Origin {
 	origin := c.line(firstContentLine(c.text))
-	if len(path) == 0 {
+	if len(path) == 0 || c.built {
 		return origin
 	}
 	node, _ := c.tree() // without a tree, the document's own line will do
