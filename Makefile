@@ -34,8 +34,9 @@ WITH_TOOLS := PATH="$(BIN):$$PATH"
 build:
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/kubectl-fed ./cmd/kubectl-fed
 
+# Cluster tests mostly wait, so more run at once than there are cores.
 test: $(TEST_TOOLS)
-	go test -timeout 25m $(TESTFLAGS) ./...
+	go test -timeout 25m -parallel 6 $(TESTFLAGS) ./...
 
 # The tests with the most concurrency. Their binary is the plugin too, so the detector covers it.
 RACE_TESTS := Fault|Reconcile|Wave|Soak|MaxConcurrent|MaxFailures|StaleReady|Replicas(That|Never)|AFull|Room|Adapted|FailsOver|Lock|SecondRun|Watch
