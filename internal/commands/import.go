@@ -1,0 +1,143 @@
+package commands
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/kubectl/pkg/util/templates"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/importer"
+	"github.com/kubectl-fed/kubectl-fed/internal/listing"
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/spec"
+	"github.com/kubectl-fed/kubectl-fed/internal/starter"
+)
+
+type importFlags struct {
+	fleet   *fleetFlags
+	secrets *choice
+	query   importer.Query
+	dir     string
+}
+
+func (a *app) importCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "import TYPE[/NAME]...",
+		Short: "Turn live objects on several clusters into files",
+		Long: long(`
+			Turn live objects on several clusters into a fed.yaml and manifests: templates for
+			what they share, Placements for where they are, and Overrides for how they differ.
+
+			It only reads the clusters, and never overwrites a file. If any cluster cannot be
+			read, it writes nothing.`),
+		Example: templates.Examples(`
+			# An application on three clusters
+			kubectl fed import deploy,svc,cm,sa --contexts us,eu,ap -n shop --output-dir shop
+
+			# Only what has a label, and no Secrets
+			kubectl fed import all,cm,secrets -l app=web --contexts 'prod-*' --secrets omit`),
+	}
+	flags := importFlags{fleet: addFleetFlags(command)}
+	flags.fleet.clustersOnly = true
+	flags.secrets = addChoice(command, "secrets", "", "Whether to write Secrets. Needed if there are any.", "include", "omit")
+	set := command.Flags()
+	set.Lookup("namespace").Usage = "Namespace to read. (default: each cluster's own)"
+	set.Lookup("name").Usage = "Name of the new federation. (default: the folder's)"
+	_ = set.MarkHidden("policy")
+	set.StringVarP(&flags.query.Labels, "selector", "l", "", "Only objects whose labels match, as in app=web.")
+	set.StringVar(&flags.dir, "output-dir", ".", "Write DIR/fed.yaml and DIR/manifests/.")
+	command.RunE = func(command *cobra.Command, args []string) (err error) {
+		if len(args) == 0 {
+			return errors.New("name what to import, as in 'kubectl fed import deployments,services'")
+		}
+		if flags.query.Subjects, err = listing.ParseSubjects(args); err != nil {
+			return err
+		}
+		return a.importLive(command.Context(), flags)
+	}
+	return command
+}
+
+func (flags importFlags) validate(name string) error {
+	if flags.dir == "" {
+		return errors.New("--output-dir has an empty value; give it a folder, or leave the flag out")
+	}
+	if reasons := spec.CheckNamespace(flags.query.Namespace); reasons != nil {
+		return fmt.Errorf("-n %q is not a valid namespace\n  %s", flags.query.Namespace, reasons[0])
+	}
+	if reasons := spec.CheckFederationName(name); reasons != nil {
+		return fmt.Errorf("--name %q is not a valid name\n  %s", name, reasons[0])
+	}
+	_, err := labels.Parse(flags.query.Labels)
+	return cmp.Or(err, importer.CheckFree(flags.dir))
+}
+
+func (a *app) importLive(ctx context.Context, flags importFlags) error {
+	dir, err := filepath.Abs(flags.dir)
+	if err != nil {
+		return err
+	}
+	// -n and --name describe the new federation, and cannot contradict one that lends its Clusters.
+	name := cmp.Or(flags.fleet.name, starter.NameFor(dir))
+	flags.query.Namespace, *flags.fleet.kube.Namespace = *flags.fleet.kube.Namespace, ""
+	if err := cmp.Or(flags.fleet.validate(), flags.validate(name)); err != nil {
+		return err
+	}
+	flags.fleet.name, flags.fleet.command.Flags().Lookup("name").Changed = "", false
+	f, err := a.load(flags.fleet, nil)
+	if err != nil {
+		return err
+	}
+	targets, err := a.connect(f)
+	if err != nil {
+		return err
+	}
+	clusters, err := importer.Read(ctx, targets, flags.fleet.concurrency, flags.query)
+	if f.progress.Stop(); ctx.Err() != nil {
+		return context.Cause(ctx)
+	} else if err != nil {
+		return err
+	}
+	for i := range clusters {
+		c := &clusters[i]
+		c.Context, c.Labels = f.chosen[i].Context, f.chosen[i].Labels
+		for _, warning := range c.Warnings {
+			a.printer.Warning(c.Name + ": " + warning)
+		}
+		if err := flags.settleSecrets(c); err != nil {
+			return err
+		}
+	}
+	folder, err := importer.Build(name, clusters)
+	if err != nil {
+		return err
+	}
+	if err := folder.Write(flags.dir); err != nil {
+		return err
+	}
+	file := filepath.Join(flags.dir, startingFile)
+	a.printer.Line(fmt.Sprintf("Wrote %s. Templates: %d, Placements: %d, Overrides: %d.", file, folder.Templates, folder.Placements, folder.Overrides))
+	a.printer.Line(fmt.Sprintf("Next, check it with 'kubectl fed diff -f %s'.", file))
+	return nil
+}
+
+func (flags importFlags) settleSecrets(c *importer.Cluster) error {
+	secret := func(object *unstructured.Unstructured) bool {
+		return manifest.IDOf(object).GroupKind() == manifest.Secret
+	}
+	if first := slices.IndexFunc(c.Objects, secret); first >= 0 && flags.secrets.value == "" {
+		return fmt.Errorf("%s: %s would be written to %s in plain text, and such folders end up in git\n  pass --secrets omit, or --secrets include",
+			c.Name, manifest.IDOf(c.Objects[first]), flags.dir)
+	}
+	if flags.secrets.value == "omit" {
+		c.Objects = slices.DeleteFunc(c.Objects, secret)
+	}
+	return nil
+}
