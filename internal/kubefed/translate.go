@@ -121,6 +121,9 @@ func (t *translation) survey(document source.Document) {
 func (t *translation) read(document source.Document) func() []source.Document {
 	kind, root := kindOf(document), t.open(document)
 	_, configured := t.targets[document.ID().GroupKind()]
+	if slices.Contains(bookkeeping, kind.Kind) && kind.Group != "" {
+		return nil
+	}
 	if want := kind.Group + "/" + versions[kind.Group]; versions[kind.Group] != "" && document.GetAPIVersion() != want {
 		root.get("apiVersion").fail("write "+want, "unknown apiVersion %q", document.GetAPIVersion())
 	}
@@ -133,7 +136,7 @@ func (t *translation) read(document source.Document) func() []source.Document {
 		return func() []source.Document { return []source.Document{document} }
 	case kind == clusterKind:
 		return func() []source.Document { return []source.Document{cluster(root)} }
-	case kind == typeConfigKind || kind == preferenceKind || slices.Contains(bookkeeping, kind.Kind):
+	case kind == typeConfigKind || kind == preferenceKind:
 	case strings.HasSuffix(kind.Kind, "Status") && !root.get("spec").given:
 	case kind.Group == dnsGroup:
 		root.warn("", "KubeFed's DNS records have no counterpart, and are left out")

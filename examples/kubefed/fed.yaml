@@ -1,0 +1,13 @@
+# The one file to add to KubeFed's. It names the set, so that it can be pruned.
+apiVersion: kubectl-fed.dev/v1alpha1
+kind: Federation
+metadata: {name: notes, namespace: notes}
+spec:
+  sources: [{path: clusters.yaml}, {path: notes.yaml}]
+---
+# Without this label, KubeFed no longer takes a running object for its own.
+apiVersion: kubectl-fed.dev/v1alpha1
+kind: Override
+metadata: {name: leave-kubefed}
+spec:
+  absent: [/metadata/labels/kubefed.io~1managed]
