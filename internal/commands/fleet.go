@@ -47,7 +47,7 @@ func (a *app) request(flags *fleetFlags) (*fleet, render.Request, error) {
 	f.kubeconfig = sync.OnceValues(func() (*cluster.Kubeconfig, error) { return a.loadKubeconfig(flags, f) })
 	contexts, err := f.expand(flags.contexts)
 	return f, render.Request{
-		Paths: flags.paths, Recursive: flags.recursive, Stdin: a.streams.In, Policies: flags.policies,
+		Paths: flags.paths, Kustomize: flags.kustomize, Recursive: flags.recursive, Stdin: a.streams.In, Policies: flags.policies,
 		Name: flags.name, Namespace: *flags.kube.Namespace, Contexts: contexts, ClustersOnly: flags.clustersOnly, Explain: flags.explain,
 	}, err
 }

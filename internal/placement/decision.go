@@ -28,6 +28,8 @@ type Decision struct {
 	NeededBy *Template
 	// DuplicateOf is the earlier template that has the same identity here.
 	DuplicateOf *Template
+	// Unproduced is the template itself, where its source does not give it.
+	Unproduced *Template
 
 	drainedAt manifest.Origin
 }
@@ -36,6 +38,8 @@ type Decision struct {
 // The text names no cluster, so clusters with the same story can be grouped.
 func (d Decision) Explain() (text string, at manifest.Origin) {
 	switch p := d.Placement; {
+	case d.Unproduced != nil:
+		return "its source does not give it for this cluster", d.Unproduced.Source
 	case d.Drained:
 		return "this cluster is drained", d.drainedAt
 	case d.RestrictedBy != nil && p != nil:

@@ -21,9 +21,9 @@ type dependencies struct {
 func (d *dependencies) named(reference manifest.Reference, workload *Template, cluster *Cluster) []*Template {
 	namespace := workload.IDOn(cluster).Namespace
 	if namespace != cluster.Namespace {
-		return d.byID[reference.In(namespace)]
+		return existing(d.byID[reference.In(namespace)], cluster)
 	}
-	return slices.Concat(d.byID[reference.In(namespace)], d.byID[reference.In("")])
+	return existing(slices.Concat(d.byID[reference.In(namespace)], d.byID[reference.In("")]), cluster)
 }
 
 // findDependencies settles which templates leave the default to follow workloads.
@@ -38,10 +38,14 @@ func (p *Plan) findDependencies(rules []rule) {
 			p.references[template] = manifest.References(template.Object.Object)
 		}
 	}
-	// What a name refers to differs between clusters only by their default namespace.
+	// What a name refers to differs between clusters only by their default namespace and their sources.
 	samples := map[string]*Cluster{}
 	for _, cluster := range p.inventory.Clusters {
-		samples[cluster.Namespace] = cluster
+		if p.inventory.perCluster {
+			samples[cluster.Name()] = cluster
+		} else {
+			samples[cluster.Namespace] = cluster
+		}
 	}
 	for _, r := range slices.Backward(rules) {
 		if !r.placement.Spec.WithDependencies {
@@ -65,7 +69,7 @@ func (p *Plan) releaseDependencies() {
 	for template, placement := range p.followers {
 		unreferenced := &Decision{Placement: placement, Unreferenced: true}
 		for _, row := range p.decisions {
-			if d := row[template.Index]; !d.explicit() && d.RestrictedBy == nil {
+			if d := row[template.Index]; !d.explicit() && d.RestrictedBy == nil && d.Unproduced == nil {
 				row[template.Index] = unreferenced
 			}
 		}

@@ -12,8 +12,7 @@ import (
 func (p *Plan) dropDuplicates() {
 	namesakes := map[manifest.ID][]*Template{}
 	for _, template := range p.inventory.Templates {
-		id := template.id
-		id.Namespace = ""
+		id := template.anywhere()
 		namesakes[id] = append(namesakes[id], template)
 	}
 	for _, templates := range namesakes {

@@ -22,6 +22,7 @@ type Inventory struct {
 	byName     map[string][]*Template
 	byLabel    map[[2]string][]*Template
 	partial    bool
+	perCluster bool // some templates exist only for some clusters
 	problems   *manifest.Problems
 }
 
@@ -29,18 +30,11 @@ type Inventory struct {
 // there is one. Mistakes, now and in later calls, go to problems.
 func NewInventory(set *spec.Set, clusters []*Cluster, problems *manifest.Problems) *Inventory {
 	v := &Inventory{
-		Templates: newTemplates(set.Templates), Clusters: clusters,
+		Clusters: clusters,
 		declared: newClusterIndex(clusters), namespaces: sets.New[string](),
-		byName: map[string][]*Template{}, byLabel: map[[2]string][]*Template{},
 		partial: set.Partial, problems: problems,
 	}
-	for _, template := range v.Templates {
-		v.byName[template.id.Name] = append(v.byName[template.id.Name], template)
-		for key, value := range template.labels {
-			label := [2]string{key, value}
-			v.byLabel[label] = append(v.byLabel[label], template)
-		}
-	}
+	v.index(newTemplates([]Product{{Objects: set.Templates}}))
 	if federation := set.Federation; federation != nil {
 		strictness := Strict
 		if federation.Spec.Optional {
@@ -58,6 +52,17 @@ func NewInventory(set *spec.Set, clusters []*Cluster, problems *manifest.Problem
 		}
 	}
 	return v
+}
+
+func (v *Inventory) index(templates []*Template) {
+	v.Templates, v.byName, v.byLabel = templates, map[string][]*Template{}, map[[2]string][]*Template{}
+	for _, template := range v.Templates {
+		v.byName[template.id.Name] = append(v.byName[template.id.Name], template)
+		for key, value := range template.labels {
+			label := [2]string{key, value}
+			v.byLabel[label] = append(v.byLabel[label], template)
+		}
+	}
 }
 
 func (v *Inventory) inFleet(cluster *Cluster) bool { return !v.outside.Has(cluster) }

@@ -16,11 +16,14 @@ import (
 // pick narrows a rule to the clusters that it picks. Drained clusters stay in
 // it, for drain to empty. A pick that fails is reported, and takes all it can.
 func (p *Plan) pick(r rule, federation string, declared bool) {
-	var candidates, drained []*Cluster
+	var candidates, drained, lacking []*Cluster
 	restricting := sets.New[string]()
 	for _, cluster := range r.Clusters {
 		if cluster.Spec.Drain {
 			drained = append(drained, cluster)
+		} else if p.inventory.perCluster && r.lacks(cluster) {
+			lacking = append(lacking, cluster)
+			p.passOver(r, cluster, &Decision{Placement: r.placement, NotPicked: true})
 		} else if policy := p.restrictsAny(r, cluster); policy != nil {
 			restricting.Insert(policy.String())
 			p.passOver(r, cluster, &Decision{Placement: r.placement, RestrictedBy: policy})
@@ -52,8 +55,11 @@ func (p *Plan) pick(r rule, federation string, declared bool) {
 		if len(drained) > 0 {
 			hint = append(hint, "drained: "+listClusters(drained))
 		}
+		if len(lacking) > 0 {
+			hint = append(hint, "the sources do not give its templates for "+listClusters(lacking))
+		}
 		if len(restricting) > 0 {
-			hint = append(hint, fmt.Sprintf("%d ruled out by %s", len(r.Clusters)-len(candidates)-len(drained), spec.FirstFew(sets.List(restricting), 5)))
+			hint = append(hint, fmt.Sprintf("%d ruled out by %s", len(r.Clusters)-len(candidates)-len(drained)-len(lacking), spec.FirstFew(sets.List(restricting), 5)))
 		}
 		fail(at.Key("count"), strings.Join(hint, "; "), ": too few clusters to pick %d from: it has %s", pick.Count, listClusters(candidates))
 	case len(unlabelled) > 0:

@@ -71,6 +71,7 @@ func (v *Inventory) Place(set *spec.Set, federation string) *Plan {
 	}
 
 	plan.claim(defaults, explicit)
+	plan.markUnproduced()
 	plan.addGuards(set.Policies)
 	rules := slices.Concat(defaults, explicit)
 	plan.findDependencies(rules)

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/spec"
 )
 
@@ -62,14 +63,22 @@ func (p *Plan) forbidding(template *Template, cluster *Cluster) (found *guard) {
 // restrict takes templates off the clusters that a Restrict does not allow, and
 // returns those that have a cluster left.
 func (p *Plan) restrict() sets.Set[*Template] {
-	left := sets.New[*Template]()
+	left, produced := sets.New[*Template](), sets.New[manifest.ID]()
 	for _, cluster := range p.inventory.Clusters {
 		for template := range p.On(cluster) {
 			if g := p.forbidding(template, cluster); g != nil && !g.policy.Spec.Denies() {
 				p.decisions[cluster][template.Index] = g.refusal
+			} else if template.PerCluster() {
+				produced.Insert(template.anywhere())
 			} else if p.guards[template.Index] != nil {
 				left.Insert(template)
 			}
+		}
+	}
+	// What overlays or values make of one object counts as one.
+	for _, template := range p.inventory.Templates {
+		if template.PerCluster() && produced.Has(template.anywhere()) {
+			left.Insert(template)
 		}
 	}
 	return left

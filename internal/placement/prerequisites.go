@@ -29,7 +29,7 @@ func (p *Plan) addPrerequisites() {
 			for _, variants := range [...][]*Template{namespaces[id.Namespace], definitions[id.GroupKind()]} {
 				if len(variants) > 0 && !settled[variants[0]] {
 					settled[variants[0]] = true
-					p.provide(variants, template, cluster)
+					p.provide(existing(variants, cluster), template, cluster)
 				}
 			}
 		}
@@ -40,7 +40,7 @@ func (p *Plan) addPrerequisites() {
 func (p *Plan) provide(variants []*Template, dependant *Template, cluster *Cluster) {
 	row := p.decisions[cluster]
 	placed := func(variant *Template) bool { return row[variant.Index].Placed }
-	if slices.ContainsFunc(variants, placed) {
+	if len(variants) == 0 || slices.ContainsFunc(variants, placed) {
 		return
 	}
 	var refusing *guard

@@ -28,7 +28,8 @@ type match struct {
 }
 
 func (m match) holdsOn(cluster *Cluster) bool {
-	return (m.only == nil || slices.Contains(m.only, cluster.Namespace)) && !slices.Contains(m.except, cluster.Namespace)
+	return m.template.ExistsOn(cluster) &&
+		(m.only == nil || slices.Contains(m.only, cluster.Namespace)) && !slices.Contains(m.except, cluster.Namespace)
 }
 
 // On yields the templates that are selected on a cluster, in reading order.

@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 )
@@ -15,9 +16,12 @@ type Template struct {
 	Index int
 	// Floating is whether it takes each cluster's default namespace.
 	Floating bool
+	// Source is the place of the per-cluster source that first gave it, if any.
+	Source manifest.Origin
 
-	id     manifest.ID
-	labels map[string]string
+	id        manifest.ID
+	labels    map[string]string
+	producers sets.Set[*Cluster] // nil if it exists for every cluster
 }
 
 // IDOn returns the identity that the template has on a cluster.
@@ -30,36 +34,47 @@ func (t *Template) IDOn(cluster *Cluster) manifest.ID {
 }
 
 // newTemplates settles each object's scope and collapses identical duplicates.
-func newTemplates(objects []*manifest.Object) []*Template {
+// The first product is for every cluster.
+func newTemplates(products []Product) []*Template {
 	clusterScoped := map[schema.GroupKind]bool{}
-	for _, object := range objects {
-		if object.ID().GroupKind() == manifest.CRD {
-			kind, namespaced := manifest.Defines(&object.Unstructured)
-			clusterScoped[kind] = !namespaced
+	for _, product := range products {
+		for _, object := range product.Objects {
+			if object.ID().GroupKind() == manifest.CRD {
+				kind, namespaced := manifest.Defines(&object.Unstructured)
+				clusterScoped[kind] = !namespaced
+			}
 		}
 	}
 
 	var templates []*Template
 	variants := map[manifest.ID][]*Template{}
-next:
-	for _, object := range objects {
-		kind := object.ID().GroupKind()
-		namespaced := !manifest.ClusterScoped(kind) && !clusterScoped[kind]
-		if !namespaced {
-			object = object.InNamespace("")
-		}
-		id := object.ID()
-		for _, earlier := range variants[id] {
-			if identical(earlier.Object, object) {
-				continue next
+	for i, product := range products {
+	next:
+		for _, object := range product.Objects {
+			kind := object.ID().GroupKind()
+			namespaced := !manifest.ClusterScoped(kind) && !clusterScoped[kind]
+			if !namespaced {
+				object = object.InNamespace("")
 			}
+			id := object.ID()
+			for _, earlier := range variants[id] {
+				if identical(earlier.Object, object) {
+					if earlier.PerCluster() {
+						earlier.producers.Insert(product.Clusters...)
+					}
+					continue next
+				}
+			}
+			template := &Template{
+				Object: object, Index: len(templates), Floating: namespaced && id.Namespace == "", Source: product.Source,
+				id: id, labels: object.GetLabels(),
+			}
+			if i > 0 {
+				template.producers = sets.New(product.Clusters...)
+			}
+			variants[id] = append(variants[id], template)
+			templates = append(templates, template)
 		}
-		template := &Template{
-			Object: object, Index: len(templates), Floating: namespaced && id.Namespace == "",
-			id: id, labels: object.GetLabels(),
-		}
-		variants[id] = append(variants[id], template)
-		templates = append(templates, template)
 	}
 	return templates
 }

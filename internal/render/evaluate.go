@@ -24,6 +24,7 @@ func evaluate(set *spec.Set, request Request, problems *manifest.Problems) *eval
 	e := &evaluation{set: set, renderings: map[*placement.Cluster]rendering{}, problems: problems}
 	e.inventory = placement.NewInventory(set, members(set, request, namespace, problems), problems)
 	checkDistinct(e.inventory.Clusters, problems)
+	e.readPerCluster(request.Visit)
 	e.plan = e.inventory.Place(set, name)
 	overrider := newOverrider(e.inventory, set.Overrides, problems)
 	for _, cluster := range e.inventory.Clusters {

@@ -1,5 +1,6 @@
 // Package render turns the user's files into a list of objects per cluster.
-// It needs no network and no clock: the same files give the same result.
+// It contacts no cluster, and the same files give the same result, unless a
+// chart or a kustomization is remote or random.
 package render
 
 import (
@@ -11,7 +12,8 @@ import (
 
 // Request is what the command line says about the input.
 type Request struct {
-	Paths     []string // -f; none means ./fed.yaml
+	Paths     []string // -f; with no Kustomize either, ./fed.yaml
+	Kustomize string   // -k
 	Recursive bool     // -R
 	Stdin     io.Reader
 	Name      string    // --name

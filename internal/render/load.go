@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/kubectl-fed/kubectl-fed/internal/kubefed"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/placement"
 	"github.com/kubectl-fed/kubectl-fed/internal/source"
@@ -44,18 +44,13 @@ func read(request Request, problems *manifest.Problems) *spec.Set {
 	return set
 }
 
-// readFiles takes in the -f arguments and then the Federation's sources.
+// readFiles takes in -f and -k, and then those of the Federation's sources that
+// are the same for every cluster.
 func readFiles(request Request, problems *manifest.Problems) *spec.Set {
 	set := &spec.Set{}
 	var all []source.Document
-	add := func(documents []source.Document) {
-		all = append(all, documents...)
-		for _, document := range documents {
-			set.Add(document.Object, document, problems)
-		}
-	}
 	paths := request.Paths
-	if len(paths) == 0 {
+	if len(paths) == 0 && request.Kustomize == "" {
 		if request.ClustersOnly && request.Contexts != nil {
 			return set
 		}
@@ -68,22 +63,32 @@ func readFiles(request Request, problems *manifest.Problems) *spec.Set {
 	var reading manifest.Problems
 	reader := source.NewReader(request.Stdin, &reading)
 	for _, path := range paths {
-		add(reader.ReadFlag(path, request.Recursive))
+		all = append(all, reader.ReadFlag(path, request.Recursive)...)
 	}
-	if federation := set.Federation; federation != nil {
-		for i, entry := range federation.Spec.Sources {
-			if entry.Path == "" {
+	take := func(in resolvedSource) {
+		documents, used := in.read(reader, &reading)
+		all, paths = append(all, documents...), slices.Concat(paths, used)
+	}
+	if request.Kustomize != "" {
+		take(resolvedSource{Kustomize: request.Kustomize})
+	}
+	if federation := federationAmong(all); federation != nil {
+		for i := range federation.Spec.Sources {
+			if federation.Broken(sourceField(i)...) {
 				set.Partial = true
-				continue // reported already
+				continue // reported with the Federation
 			}
-			from := federation.At(spec.Field{"spec", "sources"}.Item(i).Key("path")...)
-			path := filepath.FromSlash(entry.Path)
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(filepath.Dir(from.File), path)
+			in, expander := expandSource(federation, i, nil)
+			for _, warning := range expander.warnings {
+				problems.Warn(warning)
 			}
-			paths = append(slices.Clip(paths), path)
-			add(reader.ReadSource(path, from))
+			if !perCluster(federation, i) {
+				take(in)
+			}
 		}
+	}
+	for _, document := range kubefed.Translate(all, problems) {
+		set.Add(document.Object, document, problems)
 	}
 	if request.Visit != nil {
 		for _, path := range slices.Concat(paths, reader.Paths()) {
@@ -98,6 +103,17 @@ func readFiles(request Request, problems *manifest.Problems) *spec.Set {
 	}
 	set.Partial = set.Partial || lostInput(reading.Errors(), all)
 	return set
+}
+
+// federationAmong looks ahead for the Federation, and leaves its mistakes for later.
+func federationAmong(documents []source.Document) *spec.Federation {
+	var set spec.Set
+	for _, document := range documents {
+		if document.GetKind() == "Federation" {
+			set.Add(document.Object, document, &manifest.Problems{})
+		}
+	}
+	return set.Federation
 }
 
 // lostInput reports whether any error of reading is more than a fault in a

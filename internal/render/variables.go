@@ -41,8 +41,8 @@ func lookUp(cluster *placement.Cluster, variable string) any {
 	}
 }
 
-// expander fills one cluster's variables into an Override's values. With no
-// cluster it only takes note of them.
+// expander fills one cluster's variables into an Override's values, or a
+// source's. With no cluster it only takes note of them.
 type expander struct {
 	doc     *spec.Header
 	cluster *placement.Cluster
@@ -69,7 +69,11 @@ func (e *expander) resolve(variable string, at spec.Field) any {
 		}
 		hint := manifest.DidYouMean(key, slices.Collect(keys))
 		if hint == "" {
-			hint = fmt.Sprintf("add %q to the Cluster's %s, or narrow the Override's clusters", key, field)
+			owner := e.doc.Kind
+			if owner == "Federation" {
+				owner = "source"
+			}
+			hint = fmt.Sprintf("add %q to the Cluster's %s, or narrow the %s's clusters", key, field, owner)
 		}
 		e.fail(at, hint, "%s%s} has no value", opening, variable)
 	}

@@ -63,8 +63,19 @@ func at(text string, origin manifest.Origin) string {
 
 func (e *evaluation) story(cluster *placement.Cluster, templates []*placement.Template) report.WhyCluster {
 	story := report.WhyCluster{Name: cluster.Name()}
+	// Other clusters' variants are no part of the story, unless there are only those.
+	if own := slices.DeleteFunc(slices.Clone(templates), func(t *placement.Template) bool { return !t.ExistsOn(cluster) }); len(own) > 0 {
+		templates = own
+	} else {
+		templates = templates[:1]
+	}
 	for _, template := range templates {
 		reasons := []string{at(e.plan.Decision(template, cluster).Explain())}
+		if template.PerCluster() && template.ExistsOn(cluster) {
+			if d := e.plan.Decision(template, cluster); d == (placement.Decision{Placed: true}) {
+				reasons = []string{at("its source gives it for this cluster, and no Placement selects it", template.Source)}
+			}
+		}
 		if final := e.renderings[cluster][template.Index]; final != nil {
 			story.Placed = true
 			count, how := e.replicas(cluster, template, final)

@@ -24,7 +24,7 @@ var (
 	unknownAnchor = regexp.MustCompile(`^yaml: unknown anchor '(.*)' referenced`)
 )
 
-const templateHint = "quote a value that starts with {; a Helm template needs `helm template` first"
+const templateHint = "quote a value that starts with {; a Helm template needs a `helm:` source"
 
 // explain places a parser's error, in words that never repeat a value.
 func (c *chunk) explain(err error) manifest.Problem {

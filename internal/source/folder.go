@@ -67,7 +67,7 @@ func (in *input) refusesTool(path string) bool {
 		in.problems.Add(manifest.Problem{
 			Origin:  origin,
 			Message: "this is a Helm chart, not plain manifests",
-			Hint:    "pipe `helm template RELEASE CHART --include-crds` into `-f -`",
+			Hint:    "list it in a Federation's sources, as `helm: {chart: DIR}`",
 		})
 	default:
 		return false
@@ -77,7 +77,7 @@ func (in *input) refusesTool(path string) bool {
 }
 
 func kustomizationProblem(origin manifest.Origin) manifest.Problem {
-	return manifest.Problem{Origin: origin, Message: "this is a kustomization, not plain manifests", Hint: "pipe `kustomize build DIR` into `-f -`"}
+	return manifest.Problem{Origin: origin, Message: "this is a kustomization, not plain manifests", Hint: "use -k DIR, or list it in a Federation's sources, as `kustomize: DIR`"}
 }
 
 // warnOfSkipped names each subfolder with manifests that nothing is known to read.
@@ -94,7 +94,7 @@ func (in *input) warnOfSkipped(documents []Document) {
 			}
 			_, read := in.names[path]
 			ignored := read || slices.ContainsFunc(sources, func(source string) bool { return isWithin(path, source) }) ||
-				path != root && isHidden(entry.Name())
+				path != root && isHidden(entry.Name()) || len(sources) > 0 && entry.IsDir() && isKustomization(path)
 			switch {
 			case ignored && entry.IsDir():
 				return fs.SkipDir
@@ -112,6 +112,12 @@ func (in *input) warnOfSkipped(documents []Document) {
 	}
 }
 
+// isKustomization reports a folder that -R could not read, and that may be the base of a source.
+func isKustomization(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, "kustomization.yaml"))
+	return err == nil
+}
+
 func isWithin(path, dir string) bool {
 	relative, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(relative)
@@ -126,7 +132,15 @@ func sourcePaths(documents []Document) []string {
 		}
 		sources, _, _ := unstructured.NestedFieldNoCopy(document.Object.Object, "spec", "sources")
 		for _, entry := range (field{value: sources}).items() {
-			if path, ok := entry.get("path").value.(string); ok {
+			named := []field{entry.get("path"), entry.get("kustomize"), entry.get("helm", "chart")}
+			for _, f := range append(named, entry.get("helm", "valuesFiles").items()...) {
+				path, ok := f.value.(string)
+				if !ok {
+					continue
+				}
+				if fixed, _, varies := strings.Cut(path, "${cluster."); varies {
+					path = filepath.Dir(fixed)
+				}
 				if !filepath.IsAbs(path) {
 					path = filepath.Join(filepath.Dir(document.Origin.File), path)
 				}

@@ -122,6 +122,11 @@ func (s *Set) keep(doc document, problems *manifest.Problems) {
 	}
 }
 
+// Claims reports whether a Set would take an object for a document, and not for a template.
+func Claims(object *manifest.Object) bool {
+	return meantForUs(object.GetAPIVersion(), object.GetKind())
+}
+
 // meantForUs also claims near misses. Taken for a template, a Placement with a
 // misspelt group would place nothing, and its workloads would go everywhere.
 func meantForUs(apiVersion, kind string) bool {

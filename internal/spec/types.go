@@ -38,11 +38,6 @@ type FederationSpec struct {
 	Rollout  *Rollout        `json:"rollout" doc:"Applies changes in waves, each Ready before the next."`
 }
 
-// Source is more input for a Federation.
-type Source struct {
-	Path string `json:"path" is:"required" doc:"A file, or a folder that is read recursively."`
-}
-
 // Cluster is one member of the fleet.
 type Cluster struct {
 	Header

@@ -38,6 +38,9 @@ func (f *Federation) validate(c *checker) {
 	c.reject(Field{"metadata", "name"}, "name", CheckFederationName(f.Metadata.Name))
 	c.reject(Field{"metadata", "namespace"}, "namespace", CheckNamespace(f.Metadata.Namespace))
 	f.Spec.Clusters.validate(c, Field{"spec", "clusters"})
+	for i := range f.Spec.Sources {
+		f.Spec.Sources[i].validate(c, Field{"spec", "sources"}.Item(i))
+	}
 	if f.Spec.Rollout != nil {
 		f.Spec.Rollout.validate(c, Field{"spec", "rollout"})
 	}

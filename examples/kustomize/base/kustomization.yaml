@@ -1,0 +1,5 @@
+namespace: notes
+resources: [namespace.yaml, notes.yaml]
+configMapGenerator:
+- name: settings
+  literals: [LANGUAGE=en]

@@ -1,0 +1,5 @@
+resources: [../../base]
+configMapGenerator:
+- name: settings
+  behavior: merge
+  literals: [LANGUAGE=de]

@@ -1,0 +1,3 @@
+resources: [../../base]
+replicas:
+- {name: notes, count: 3}

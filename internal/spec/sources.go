@@ -1,0 +1,35 @@
+package spec
+
+// Source is more input for a Federation: one of Path, Kustomize and Helm. Any of
+// its strings may hold variables.
+type Source struct {
+	Path      string           `json:"path" doc:"A file, or a folder that is read recursively."`
+	Kustomize string           `json:"kustomize" doc:"A folder with a kustomization to build."`
+	Helm      *Chart           `json:"helm" doc:"A chart to render with helm template."`
+	Clusters  *ClusterSelector `json:"clusters" doc:"The clusters that this source is read for. Default: all."`
+}
+
+// Chart is a Helm chart with its values.
+type Chart struct {
+	Chart       string         `json:"chart" is:"required" doc:"A folder or archive, a name in repo, REPO/NAME, or an oci:// address."`
+	Repo        string         `json:"repo" doc:"The URL of the chart's repository."`
+	Version     string         `json:"version" doc:"The version of a remote chart. Default: the newest."`
+	Release     string         `json:"release" doc:"The release's name. Default: the Federation's."`
+	Values      map[string]any `json:"values" is:"nullable" doc:"Values, which win over those of valuesFiles."`
+	ValuesFiles []string       `json:"valuesFiles" doc:"Files of values. The later wins."`
+}
+
+func (s *Source) validate(c *checker, at Field) {
+	given := 0
+	for _, has := range []bool{s.Path != "", s.Kustomize != "", s.Helm != nil} {
+		if has {
+			given++
+		}
+	}
+	if given != 1 && !c.Broken(at...) {
+		c.fail(at, `start each entry with "- "`, "%s needs exactly one of path, kustomize and helm", at)
+	}
+	if s.Clusters != nil {
+		s.Clusters.validate(c, at.Key("clusters"))
+	}
+}
