@@ -103,7 +103,7 @@ func (a *app) importLive(ctx context.Context, flags importFlags) error {
 	if f.progress.Stop(); ctx.Err() != nil {
 		return context.Cause(ctx)
 	} else if err != nil {
-		return err
+		return a.conclude(false, err)
 	}
 	for i := range clusters {
 		c := &clusters[i]

@@ -101,7 +101,8 @@ func clean(live *unstructured.Unstructured) (map[string]any, error) {
 	case manifest.Job:
 		c.dropJobSelector()
 	case manifest.Pod:
-		c.dropUnasked("spec/nodeName", "spec/priority", "spec/volumes/*", "spec/containers/*/volumeMounts/*", "spec/initContainers/*/volumeMounts/*")
+		c.dropUnasked("spec/nodeName", "spec/priority")
+		c.dropTokenVolume()
 	}
 	if pod := manifest.PodSpecPath(c.Object); len(pod) > 1 && manifest.BuiltIn(c.GroupVersionKind().GroupKind()) {
 		metadata := slices.Concat(pod[:len(pod)-1], []string{"metadata"})
@@ -141,12 +142,9 @@ func (c *cleaner) cleanMetadata() {
 // has noted who wrote what, so managedFields tell a chosen port from a given one.
 func (c *cleaner) dropUnasked(patterns ...string) {
 	for _, pattern := range patterns {
-		for _, path := range slices.Backward(expand(c.live.Object, pattern)) {
+		for _, path := range expand(c.live.Object, pattern) {
 			if !c.ownedBy(path, func(manager string) bool { return !controlPlane(manager) }) {
 				c.Object = path.Without(c.Object)
-				if _, isItem := strings.CutSuffix(pattern, "*"); isItem {
-					c.Object = withoutEmpty(c.Object, path[:len(path)-1])
-				}
 			}
 		}
 	}
@@ -157,6 +155,18 @@ func (c *cleaner) ownedBy(path manifest.Path, matches func(manager string) bool)
 	return found && slices.ContainsFunc(c.managers, func(m fields.Manager) bool {
 		return matches(m.Manager) && !fields.Subtree(m.Set, located).Empty()
 	})
+}
+
+// dropTokenVolume removes the volume that admission adds to a Pod under a random name.
+func (c *cleaner) dropTokenVolume() {
+	for _, pattern := range []string{"spec/volumes/*", "spec/containers/*/volumeMounts/*", "spec/initContainers/*/volumeMounts/*"} {
+		for _, path := range slices.Backward(expand(c.Object, pattern)) {
+			item, _ := path.Get(c.Object)
+			if name, _ := fieldOf(item, "name").(string); strings.HasPrefix(name, "kube-api-access-") {
+				c.Object = withoutEmpty(path.Without(c.Object), path[:len(path)-1])
+			}
+		}
+	}
 }
 
 // dropJobSelector removes what the server derives from a Job's uid.

@@ -35,7 +35,7 @@ func kindDefaults(kind string) defaults {
 			"spec/updateStrategy":       `{"rollingUpdate":{"maxSurge":0,"maxUnavailable":1},"type":"RollingUpdate"}`,
 		}
 	case "Job":
-		return defaults{"spec/completionMode": `"NonIndexed"`, "spec/suspend": "false", "spec/manualSelector": "false", "spec/parallelism": "1"}
+		return defaults{"spec/completionMode": `"NonIndexed"`, "spec/suspend": "false", "spec/manualSelector": "false"}
 	case "CronJob":
 		return defaults{
 			"spec/concurrencyPolicy": `"Allow"`, "spec/suspend": "false", "spec/successfulJobsHistoryLimit": "3", "spec/failedJobsHistoryLimit": "1",

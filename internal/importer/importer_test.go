@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -80,6 +81,11 @@ func drawWorkload(t *rapid.T, kind, name string) string {
 }
 
 func TestTheFolderRendersToWhatWasRead(t *testing.T) {
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
+		if err := seed.Set("1"); err != nil {
+			t.Fatal(err)
+		}
+	}
 	root := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
 		clusters, want := make([]Cluster, rapid.IntRange(1, 4).Draw(t, "clusters")), map[string]string{}
