@@ -45,10 +45,11 @@ func TestTakingOverFromKubeFed(t *testing.T) {
 
 	u.fed(1, "apply", "--clusters", "us").says(`owned by "controller-manager"`)
 	u.wantField("us", "configmap/settings", ".data.k", "old")
+	u.wantField("us", "configmap/settings", `.metadata.labels.kubefed\.io/managed`, "true")
 	u.fed(0, "apply", "--adopt", "--clusters", "us")
 	u.wantField("us", "configmap/settings", ".data.k", "new")
 	u.wantField("us", "configmap/settings", ".metadata.finalizers", "")
-	u.wantField("us", "configmap/settings", ".metadata.labels", "")
+	u.wantField("us", "configmap/settings", `.metadata.labels.kubefed\.io/managed`, "")
 	u.fed(0, "delete", "--yes", "--clusters", "us")
 	u.wantField("us", "configmap/settings", ".metadata.uid", uid)
 }
