@@ -55,7 +55,7 @@ func (st *step) note(text string) { st.message = strings.TrimSpace(st.message + 
 func (st *step) report(undone report.Action) report.Object {
 	object := report.For(st.Wanted)
 	object.Action, object.Message, object.Diff = cmp.Or(st.action, undone), st.message, st.diff
-	if st.shrinks && object.Action == report.Stale {
+	if object.Touched = st.uncertain; st.shrinks && object.Action == report.Stale {
 		object.Action = report.Configured
 	}
 	return object

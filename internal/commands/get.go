@@ -61,6 +61,9 @@ func (a *app) get(ctx context.Context, flags *fleetFlags, query listing.Query, f
 	if reasons := spec.CheckNamespace(query.Namespace); reasons != nil {
 		return fmt.Errorf("-n %q is not a valid namespace\n  %s", query.Namespace, reasons[0])
 	}
+	if query.Labels+query.Fields != "" && query.Subjects[0].Name != "" {
+		return errors.New("give names or a selector, not both")
+	}
 	_, labelErr := labels.Parse(query.Labels)
 	_, fieldErr := fields.ParseSelector(query.Fields)
 	if err := errors.Join(labelErr, fieldErr); err != nil {

@@ -112,7 +112,7 @@ func (a *app) revision(flags *planFlags, visit func(string)) (*reconcile.Revisio
 		return nil, err
 	}
 	request.Visit = visit
-	revision := &reconcile.Revision{Contexts: map[string]string{}}
+	revision := &reconcile.Revision{Servers: map[string]string{}}
 	rendered, warnings, err := render.Load(request)
 	if err != nil {
 		return nil, err
@@ -139,8 +139,10 @@ func (a *app) revision(flags *planFlags, visit func(string)) (*reconcile.Revisio
 			targets[i].OnProgress = nil
 		}
 	}
+	// connect has checked both.
+	kubeconfig, _ := f.kubeconfig()
 	for _, c := range f.chosen {
-		revision.Contexts[c.Name] = c.Context
+		revision.Servers[c.Name], _ = kubeconfig.Server(c.Context)
 	}
 	return revision, nil
 }

@@ -160,3 +160,37 @@ func TestReconcileRefusesWhatItCannotKeep(t *testing.T) {
 		u.fed(2, "reconcile", "-f", "nowhere.yaml").says("nowhere.yaml")
 	})
 }
+
+func TestReconcileLetsGoOfAServerThatAContextNoLongerLeadsTo(t *testing.T) {
+	u := newUser(t)
+	u.files(app("us"), configMap("settings", "a: one"))
+	u.reconcile("--interval", "300ms")
+	u.setContext("us", u.accounts["eu"].Config)
+	u.wantNoWrite(func() {
+		u.files(app("us"), configMap("settings", "a: two"))
+		u.awaitField("eu", "configmap/settings", ".data.a", "two")
+		u.kubectl("eu", "delete", "configmap/settings")
+		u.awaitField("eu", "configmap/settings", ".data.a", "two")
+	}, "us")
+}
+
+func TestReconcileOutlastsFaultsOutsideTheFiles(t *testing.T) {
+	u := newUser(t)
+	files := func(data string) { u.files(federation(""), clusters("us"), configMap("settings", data)) }
+	files("a: one")
+	p := u.reconcile("--interval", "200ms").logs("waiting for clusters", 6)
+	u.colleague("us", "apply", namespace)
+	u.awaitField("us", "configmap/settings", ".data.a", "one")
+
+	must(t, os.Rename(u.kubeconfig(), u.kubeconfig()+".away"))
+	files("a: two")
+	p.logs("the last good state stays in force", 1)
+	must(t, os.Rename(u.kubeconfig()+".away", u.kubeconfig()))
+	u.awaitField("us", "configmap/settings", ".data.a", "two")
+
+	// An edit that the server refuses leaves the version before in force.
+	files(`"bad key": three`)
+	p.logs("is not tried again", 1)
+	u.kubectl("us", "delete", "configmap/settings")
+	u.awaitField("us", "configmap/settings", ".data.a", "two")
+}

@@ -41,7 +41,7 @@ func ParseSubjects(args []string) (subjects []Subject, _ error) {
 	paired := strings.Contains(args[0], "/")
 	for _, arg := range args {
 		kind, name, isPair := strings.Cut(arg, "/")
-		if isPair != paired || kind == "" || isPair && name == "" {
+		if isPair != paired || slices.Contains(strings.Split(kind, ","), "") || isPair && name == "" {
 			return nil, fmt.Errorf("%q does not fit: write TYPE NAME…, or TYPE/NAME…", arg)
 		}
 		subjects = append(subjects, Subject{kind, name})

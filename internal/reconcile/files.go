@@ -149,6 +149,7 @@ func (f *files) watch(ctx context.Context, revisions chan<- *Revision) {
 	resync := time.NewTicker(f.Interval)
 	defer resync.Stop()
 	for {
+		retry := false
 		select {
 		case <-ctx.Done():
 			return
@@ -158,8 +159,10 @@ func (f *files) watch(ctx context.Context, revisions chan<- *Revision) {
 		case <-f.notifier.Events:
 		case <-f.notifier.Errors:
 		case <-resync.C:
+			// The fault may have been outside the files, as in the kubeconfig.
+			retry = f.complaint != ""
 		}
-		for f.drain(); ctx.Err() == nil && f.changed(); {
+		for f.drain(); ctx.Err() == nil && (retry || f.changed()); retry = false {
 			if revision := f.reload(ctx); revision != nil {
 				pending, out = revision, revisions
 			}

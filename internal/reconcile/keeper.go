@@ -23,8 +23,8 @@ const (
 
 // identity is what makes a cluster the same from one revision to the next.
 type identity struct {
-	context, uid string
-	holder       record.Holder
+	server, uid string
+	holder      record.Holder
 }
 
 // given is an object that a cluster was given: as rendered, and with its adapted number.
@@ -48,6 +48,9 @@ type keeper struct {
 	objects []given
 	// watcher carries the watches, and runner the runs, each of which closes its connection.
 	watcher, runner *cluster.Client
+	// source is what new clients are made from, and renew is set when it has changed.
+	source *cluster.Client
+	renew  bool
 	// suspected is when the cluster last stopped answering, and down whether that is confirmed.
 	suspected time.Time
 	down      bool
@@ -58,7 +61,7 @@ func (r *reconciler) startKeeper(ctx context.Context, target live.Target, id ide
 	stopped := make(chan struct{})
 	k := &keeper{
 		Config: r.Config, identity: id, name: target.Name, dirty: make(chan struct{}, 1), returned: r.returned,
-		watcher: target.Client.Fresh(), runner: target.Client.Fresh(),
+		source: target.Client, watcher: target.Client.Fresh(), runner: target.Client.Fresh(),
 		lastLogged: map[string]map[string]bool{},
 		stop:       func() { cancel(); <-stopped },
 	}
@@ -69,9 +72,11 @@ func (r *reconciler) startKeeper(ctx context.Context, target live.Target, id ide
 	return k
 }
 
-func (k *keeper) configure(options rollout.Options) {
+func (k *keeper) configure(options rollout.Options, client *cluster.Client) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	// A revision reads the kubeconfig anew, and with it the credentials.
+	k.source, k.renew = client, k.source != client
 	k.options = rollout.Options{Options: options.Options, Concurrency: 1}
 	// Taking over and recreating are for changes to the files. Drift is only forced back.
 	k.options.Adopt, k.options.Recreate, k.options.Fleet = false, false, nil
@@ -104,7 +109,7 @@ func (k *keeper) rendered(id manifest.ID) *manifest.Object {
 }
 
 // learn takes in the outcome of a run. What was not applied, or was rolled back,
-// is kept as it was before; what failed is left alone until the files change.
+// is kept as it was before; what failed halfway is left alone until the files change.
 func (k *keeper) learn(rendered, applied []*manifest.Object, result report.Cluster) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -117,8 +122,8 @@ func (k *keeper) learn(rendered, applied []*manifest.Object, result report.Clust
 		case report.Skipped, report.RolledBack:
 			whole = false
 		case report.Failed:
-			// A balancing step that fails is no fault of the object's.
-			decided[rendered[i].ID()] = !slices.ContainsFunc(k.objects, func(g given) bool { return g.rendered == rendered[i] })
+			// A refused write leaves the state before, and a failed balancing step the same manifest.
+			decided[rendered[i].ID()] = object.Touched && !slices.ContainsFunc(k.objects, func(g given) bool { return g.rendered == rendered[i] })
 			whole = false
 		default:
 			objects, decided[rendered[i].ID()] = append(objects, given{rendered[i], applied[i]}), true
@@ -183,13 +188,13 @@ func (k *keeper) keep(ctx context.Context) {
 // connection, which is refused at once where an old one would be retried.
 func (k *keeper) check(ctx context.Context) bool {
 	k.mu.Lock()
-	doubted := !k.suspected.IsZero() || k.runner.Lost() != nil || k.watcher.Lost() != nil
+	source, doubted := k.source, k.renew || !k.suspected.IsZero() || k.runner.Lost() != nil || k.watcher.Lost() != nil
 	k.mu.Unlock()
 	if !doubted {
 		k.Metrics.up(k.name, true)
 		return true
 	}
-	began, fresh := time.Now(), k.watcher.Fresh()
+	began, fresh := time.Now(), source.Fresh()
 	_, _, err := fresh.Probe(ctx)
 	if ctx.Err() != nil {
 		return false
@@ -212,7 +217,8 @@ func (k *keeper) check(ctx context.Context) bool {
 		signal(k.returned)
 	}
 	k.watcher.Disconnect()
-	k.watcher, k.runner, k.down, k.suspected = fresh, k.runner.Revived(), false, time.Time{}
+	k.watcher, k.runner, k.down, k.suspected = fresh, source.Fresh(), false, time.Time{}
+	k.renew = k.source != source
 	return true
 }
 
@@ -230,8 +236,7 @@ func (k *keeper) repair(ctx context.Context) (succeeded bool) {
 	result := rollout.Run(ctx, []live.Target{target}, options)
 	if target.Client.Lost() != nil {
 		k.suspect()
-	} else if ctx.Err() == nil {
-		k.log(result.Clusters[0], "repaired")
 	}
+	k.log(result.Clusters[0], "repaired", ctx.Err() != nil || target.Client.Lost() != nil)
 	return result.Succeeded
 }

@@ -9,12 +9,13 @@ import (
 )
 
 // log writes a line for each change, and for each problem that the last run of
-// the kind did not have too. The caller holds the keeper's turn.
-func (k *keeper) log(result report.Cluster, event string) {
+// the kind did not have too. Of a run that was cut short only the changes are news.
+// The caller holds the keeper's turn.
+func (k *keeper) log(result report.Cluster, event string, cutShort bool) {
 	problems := map[string]bool{}
 	once := func(level slog.Level, message string, args ...any) {
 		key := fmt.Sprint(message, args)
-		if problems[key] = true; !k.lastLogged[event][key] {
+		if problems[key] = true; !k.lastLogged[event][key] && !cutShort {
 			k.Log.Log(context.Background(), level, message, append([]any{"cluster", k.name}, args...)...)
 		}
 	}
@@ -41,7 +42,7 @@ func (k *keeper) log(result report.Cluster, event string) {
 		if hasFailed(object) {
 			once(slog.LevelError, "failed", append(args, "source", object.Origin.String())...)
 		}
-		if object.Action.Changes() || hasFailed(object) {
+		if object.Action.Changes() || hasFailed(object) && !cutShort {
 			k.Metrics.object(k.name, event, object.Action)
 		}
 	}

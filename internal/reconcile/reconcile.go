@@ -20,8 +20,8 @@ import (
 // Revision is the files at one moment, ready to be applied.
 type Revision struct {
 	Targets []live.Target
-	// Contexts are the kubeconfig contexts of the targets, by name.
-	Contexts map[string]string
+	// Servers are where the targets' contexts lead, by name.
+	Servers  map[string]string
 	Options  rollout.Options
 	Warnings []string
 }
@@ -71,6 +71,7 @@ func Run(ctx context.Context, config Config) error {
 		case revision := <-revisions:
 			r.begin(ctx, revision)
 		case <-r.returned:
+			r.retryAt = time.Time{}
 		case <-time.After(r.tick()):
 		}
 		if ctx.Err() == nil && r.retryDue() {
@@ -90,16 +91,20 @@ func (r *reconciler) tick() time.Duration {
 func (r *reconciler) enlist(ctx context.Context, revision *Revision) {
 	current := map[string]*keeper{}
 	for _, target := range revision.Targets {
-		id := identity{revision.Contexts[target.Name], target.UID, target.Holder}
+		id := identity{revision.Servers[target.Name], target.UID, target.Holder}
 		k := r.keepers[target.Name]
+		if k != nil && k.identity != id {
+			r.Log.Warn("this is now another server or federation; the earlier one is left as it is", "cluster", target.Name, "server", id.server)
+			k.stop()
+		}
 		if k == nil || k.identity != id {
 			k = r.startKeeper(ctx, target, id)
 		}
-		k.configure(revision.Options)
+		k.configure(revision.Options, target.Client)
 		current[target.Name] = k
 	}
 	for name, k := range r.keepers {
-		if current[name] != k {
+		if current[name] == nil {
 			k.stop()
 			r.Metrics.forget(name)
 		}

@@ -13,10 +13,10 @@ import (
 )
 
 const (
-	// A cluster that answers and still fails as a whole, as on another run's
-	// lock, is tried this often, with pauses that double.
-	maxTries   = 4
-	firstPause = 5 * time.Second
+	// A cluster that answers and still fails as a whole, as on another run's lock, is
+	// tried again with pauses that double. Where each try ends in a rollback, only this often.
+	maxRollbacks = 4
+	firstPause   = 5 * time.Second
 )
 
 // attempt is how far the newest revision has got.
@@ -49,7 +49,7 @@ func (r *reconciler) retryDue() bool {
 	if r.revision.Options.Rollout != nil {
 		due = len(r.owed) > 0 && !r.failed && !slices.ContainsFunc(r.owed, func(name string) bool { return !up(name) })
 	}
-	return due && r.tries < maxTries && time.Now().After(r.retryAt)
+	return due && time.Now().After(r.retryAt)
 }
 
 // roll applies the newest revision, with clients of its own.
@@ -79,14 +79,15 @@ func (r *reconciler) roll(ctx context.Context) {
 			r.failed = true
 		}
 	}
-	if r.retryAt = time.Now().Add(firstPause << r.tries); answered {
+	if r.retryAt = time.Now().Add(min(firstPause<<min(r.tries, 20), r.Interval)); answered {
 		r.tries++
 	}
+	r.failed = r.failed || options.Rollout != nil && options.Rollout.Rollback && r.tries == maxRollbacks
 	if r.good == nil || options.Rollout == nil || !r.failed && len(r.owed) == 0 {
 		r.good = r.revision
 	}
 	switch {
-	case r.failed || r.tries == maxTries:
+	case r.failed:
 		r.Log.Error("the revision failed, and is not tried again until the files change", "revision", r.number)
 		r.Metrics.revision("failed")
 	case len(r.owed) > 0:
@@ -131,9 +132,7 @@ func (r *reconciler) run(ctx context.Context, targets []live.Target, options rol
 		return func(applied []*manifest.Object, result report.Cluster) {
 			defer k.turn.Unlock()
 			k.learn(rendered[name], applied, result)
-			if ctx.Err() == nil {
-				k.log(result, "applied")
-			}
+			k.log(result, "applied", ctx.Err() != nil)
 		}
 	}
 	return rollout.Run(ctx, targets, options)

@@ -58,7 +58,8 @@ func (e *evaluation) split(w *workload) {
 			return
 		}
 		if given, _ := companion.Get((*current).object.Object); companion != nil {
-			if whole, ok := given.(int64); ok {
+			// A parallelism of 0 pauses a Job, and stays.
+			if whole, ok := given.(int64); ok && whole > 0 {
 				*current, _ = (*current).withCount(w.schedule, companion, companionOf(whole)[i])
 			}
 		}

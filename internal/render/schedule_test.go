@@ -51,6 +51,10 @@ func TestSchedule(t *testing.T) {
 			[]string{object("batch/v1", "Job", "j", "spec: {parallelism: 3}"), scheduleOf("Job", "total: 100, shares: [{clusters: {names: [us]}, weight: 99}, {clusters: {names: [eu]}}]")},
 			[]string{"/spec/completions", "/spec/parallelism"}, "ap:0:0 eu:1:1 us:99:2",
 		},
+		"a paused Job": {
+			[]string{object("batch/v1", "Job", "j", "spec: {parallelism: 0}"), scheduleOf("Job", "total: 3")},
+			[]string{"/spec/completions", "/spec/parallelism"}, "ap:1:0 eu:1:0 us:1:0",
+		},
 		"an autoscaler": {
 			[]string{object("autoscaling/v2", "HorizontalPodAutoscaler", "h", "spec: {minReplicas: 6}"),
 				scheduleOf("HorizontalPodAutoscaler", "total: 21, shares: [{clusters: {names: [us]}, weight: 4}, {clusters: {names: [eu]}}]")},

@@ -103,6 +103,8 @@ type Object struct {
 	Status any `json:"status,omitempty"`
 
 	Origin manifest.Origin `json:"-"`
+	// Touched is set if a write may have changed the object, whatever the action.
+	Touched bool `json:"-"`
 }
 
 // For starts the result for an object of the files.
