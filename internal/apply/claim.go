@@ -26,19 +26,24 @@ var (
 	predecessors = sets.New("kubectl-client-side-apply", record.UnnamedManager)
 	// deployers are the managers, besides kubectl's, that act for a person and not for the cluster.
 	deployers = sets.New("helm", "helm-controller", "kustomize-controller", "argocd-controller", "argocd-application-controller",
-		"kapp", "k9s", "Terraform", "HashiCorp", "terraform-provider-helm", "pulumi-kubernetes", "kubefed", "controller-manager-kubefed",
+		"kapp", "k9s", "Terraform", "HashiCorp", "terraform-provider-helm", "pulumi-kubernetes",
 		"OpenAPI-Generator", "curl", "before-first-apply")
 )
 
 func isDeployer(m fields.Manager) bool {
-	return m.Subresource == "" && (strings.HasPrefix(m.Manager, "kubectl") || deployers.Has(m.Manager) || strings.HasPrefix(m.Manager, "pulumi-"))
+	return m.Subresource == "" && (strings.HasPrefix(m.Manager, "kubectl") || deployers.Has(m.Manager) || strings.HasPrefix(m.Manager, "pulumi-") || isKubeFed(m))
+}
+
+// isKubeFed goes by KubeFed's label too, since many controllers share its manager's name.
+func isKubeFed(m fields.Manager) bool {
+	return m.Manager == "controller-manager" && m.Set.Has(fieldpath.MakePathOrDie("metadata", "labels", "kubefed.io/managed"))
 }
 
 // freelyAdopted reports whether a predecessor made the object, and no other tool deploys it.
 func (st *step) freelyAdopted() bool {
 	return slices.ContainsFunc(st.Managers, func(m fields.Manager) bool { return predecessors.Has(m.Manager) }) &&
 		st.otherFederation() == "" && !slices.ContainsFunc(st.Managers, func(m fields.Manager) bool {
-		return deployers.Has(m.Manager) && m.Manager != "before-first-apply"
+		return isKubeFed(m) || deployers.Has(m.Manager) && m.Manager != "before-first-apply"
 	})
 }
 

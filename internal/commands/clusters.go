@@ -33,11 +33,7 @@ func (a *app) clustersCommand() *cobra.Command {
 }
 
 func (a *app) clusters(ctx context.Context, flags *fleetFlags, format string) error {
-	f, err := a.load(flags, nil)
-	if err != nil {
-		return err
-	}
-	targets, err := a.connect(f)
+	f, targets, err := a.open(flags, nil)
 	if err != nil {
 		return err
 	}

@@ -151,6 +151,16 @@ func (a *app) connect(f *fleet) ([]live.Target, error) {
 	return targets, nil
 }
 
+// open is load and connect.
+func (a *app) open(flags *fleetFlags, args []string) (*fleet, []live.Target, error) {
+	f, err := a.load(flags, args)
+	if err != nil {
+		return nil, nil, err
+	}
+	targets, err := a.connect(f)
+	return f, targets, err
+}
+
 func (f *fleet) target(kubeconfig *cluster.Kubeconfig, c *render.Cluster) live.Target {
 	return live.Target{
 		Name: c.Name, Client: kubeconfig.Client(c.Context), Objects: c.Objects, Partial: f.partial, UID: c.UID,

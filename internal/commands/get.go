@@ -69,11 +69,7 @@ func (a *app) get(ctx context.Context, flags *fleetFlags, query listing.Query, f
 	if err := errors.Join(labelErr, fieldErr); err != nil {
 		return err
 	}
-	f, err := a.load(flags, nil)
-	if err != nil {
-		return err
-	}
-	targets, err := a.connect(f)
+	f, targets, err := a.open(flags, nil)
 	if err != nil {
 		return err
 	}

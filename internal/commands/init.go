@@ -55,11 +55,7 @@ func (a *app) init(ctx context.Context, flags *fleetFlags) error {
 	if err != nil {
 		return err
 	}
-	f, err := a.load(flags, nil)
-	if err != nil {
-		return err
-	}
-	targets, err := a.connect(f)
+	f, targets, err := a.open(flags, nil)
 	if err != nil {
 		return err
 	}

@@ -55,11 +55,7 @@ func (a *app) status(ctx context.Context, flags statusFlags, args []string) erro
 	if err := checkTimeout(flags.timeout); err != nil {
 		return err
 	}
-	f, err := a.load(flags.fleet, args)
-	if err != nil {
-		return err
-	}
-	targets, err := a.connect(f)
+	f, targets, err := a.open(flags.fleet, args)
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,7 @@ func TestTakingOverFromKubeFed(t *testing.T) {
 	u := newUser(t)
 	u.colleague("us", "create", namespace)
 	u.colleague("us", "create --field-manager controller-manager",
-		`{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, labels: {kubefed.io/managed: "true"}}, data: {k: old}}`)
+		`{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, labels: {kubefed.io/managed: "true"}}, data: {k: old, dropped: old}}`)
 	uid := u.field("us", "configmap/settings", ".metadata.uid")
 	u.files(federation(""), clusters("us", "eu"), ours("Override", "leave-kubefed", "absent: [/metadata/labels/kubefed.io~1managed]"),
 		`{apiVersion: types.kubefed.io/v1beta1, kind: FederatedConfigMap,
@@ -47,7 +47,7 @@ func TestTakingOverFromKubeFed(t *testing.T) {
 	u.wantField("us", "configmap/settings", ".data.k", "old")
 	u.wantField("us", "configmap/settings", `.metadata.labels.kubefed\.io/managed`, "true")
 	u.fed(0, "apply", "--adopt", "--clusters", "us")
-	u.wantField("us", "configmap/settings", ".data.k", "new")
+	u.wantField("us", "configmap/settings", ".data", `{"k":"new"}`)
 	u.wantField("us", "configmap/settings", ".metadata.finalizers", "")
 	u.wantField("us", "configmap/settings", `.metadata.labels.kubefed\.io/managed`, "")
 	u.fed(0, "delete", "--yes", "--clusters", "us")

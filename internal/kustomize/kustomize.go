@@ -46,9 +46,10 @@ func Build(dir string) (pieces []source.Piece, paths []string, err error) {
 		openapi.ResetOpenAPI()
 		schemaLock.Unlock()
 	}
-	if err == nil {
-		pieces, err = d.pieces(objects, dir)
+	if err != nil {
+		return nil, sets.List(d.paths), withoutInput(err)
 	}
+	pieces, err = d.pieces(objects, dir)
 	return pieces, sets.List(d.paths), err
 }
 

@@ -1,0 +1,27 @@
+package kustomize
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestErrorsRepeatNoSecret(t *testing.T) {
+	for kustomization, want := range map[string]string{
+		"secretGenerator: [{name: s, literals: [A=hunter2, hunter3]}]":                                        "not KEY=VALUE",
+		"secretGenerator: [{name: s, envs: [env]}]":                                                           "[env]: a line is not",
+		`patches: [{patch: "{kind: Secret, stringData: {a: hunter2"}]`:                                        "an inline patch",
+		`patches: [{patch: "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {a: hunter2}}"}]`: "no resource matches",
+	} {
+		dir := t.TempDir()
+		for name, text := range map[string]string{"kustomization.yaml": kustomization, "env": "\xff=hunter2"} {
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if _, _, err := Build(dir); err == nil || strings.Contains(err.Error(), "hunter") || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q and no value", kustomization, err, want)
+		}
+	}
+}
