@@ -8,48 +8,51 @@ spec:
   platforms:
     - bin: kubectl-fed.exe
       uri: https://github.com/kubectl-fed/kubectl-fed/releases/download/v0.1.0/kubectl-fed_v0.1.0_windows_arm64.zip
-      sha256: 8061a040f3f3b72f32eb2e150526685a58724ef275e8e9c5c5bd59f8774612f4
+      sha256: 6a46fa4ebe6d126aaa1964986b9fbbecd10d5b6912bbb33402b8d582afaa51f8
       selector:
         matchLabels:
           os: windows
           arch: arm64
     - bin: kubectl-fed.exe
       uri: https://github.com/kubectl-fed/kubectl-fed/releases/download/v0.1.0/kubectl-fed_v0.1.0_windows_amd64.zip
-      sha256: 533299cefbbaa53f8f53e4cc1ddae5a5d25f10509d45f7001cf4b1a3b392e580
+      sha256: 424b18962ca2b510f16c9d601cba996cf2669fe96044a3ad5798d8e762196b65
       selector:
         matchLabels:
           os: windows
           arch: amd64
     - bin: kubectl-fed
       uri: https://github.com/kubectl-fed/kubectl-fed/releases/download/v0.1.0/kubectl-fed_v0.1.0_linux_arm64.tar.gz
-      sha256: eff2f79e24026d446fa978801deb37374c1b8e244dc4dcad3cbc31b20297aa75
+      sha256: 203f323e394ae177d4d652fd6417c8a67a274009fde17bca3f2e9ff25f18242e
       selector:
         matchLabels:
           os: linux
           arch: arm64
     - bin: kubectl-fed
       uri: https://github.com/kubectl-fed/kubectl-fed/releases/download/v0.1.0/kubectl-fed_v0.1.0_linux_amd64.tar.gz
-      sha256: e79a95e3bca9319d9a8e942db7cd93f1b54d1cd6ead99891d0066469ff667b6c
+      sha256: 03596fada96ab20cba20b1c6ea32886a25d48b39c9750831650f4261e86f571f
       selector:
         matchLabels:
           os: linux
           arch: amd64
     - bin: kubectl-fed
       uri: https://github.com/kubectl-fed/kubectl-fed/releases/download/v0.1.0/kubectl-fed_v0.1.0_darwin_arm64.tar.gz
-      sha256: 871b089b13dcd0702045eee5c710b4590b16f3b3c4efc9c7937457ecc11c8fbb
+      sha256: 9ee1e318bb8ad81dde04b6288781d12dd4092bc0bba4702aeb3bc945300e9f08
       selector:
         matchLabels:
           os: darwin
           arch: arm64
     - bin: kubectl-fed
       uri: https://github.com/kubectl-fed/kubectl-fed/releases/download/v0.1.0/kubectl-fed_v0.1.0_darwin_amd64.tar.gz
-      sha256: c0dbbbff36ad3a969ff3408bc0034b32ca7684f391ae7bc73ab20ee4963b5171
+      sha256: 6a0312195889420341c024e1db0c8a13613890fef895bc4d038159ec9dd88a39
       selector:
         matchLabels:
           os: darwin
           arch: amd64
   shortDescription: Apply one set of manifests to many clusters
   homepage: https://github.com/kubectl-fed/kubectl-fed
+  caveats: |
+    For shell completion, link its helper onto your PATH, now and after upgrades:
+      ln -sf "${KREW_ROOT:-$HOME/.krew}"/store/fed/*/kubectl_complete-fed "${KREW_ROOT:-$HOME/.krew}"/bin/
   description: |
     Places plain Kubernetes manifests on many clusters, with overrides for
     each, and shows their health as one table. It works from your kubeconfig
