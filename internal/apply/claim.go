@@ -30,20 +30,20 @@ var (
 		"OpenAPI-Generator", "curl", "before-first-apply")
 )
 
-func isDeployer(m fields.Manager) bool {
-	return m.Subresource == "" && (strings.HasPrefix(m.Manager, "kubectl") || deployers.Has(m.Manager) || strings.HasPrefix(m.Manager, "pulumi-") || isKubeFed(m))
+func (st *step) isDeployer(m fields.Manager) bool {
+	return m.Subresource == "" && (strings.HasPrefix(m.Manager, "kubectl") || deployers.Has(m.Manager) || strings.HasPrefix(m.Manager, "pulumi-") || st.isKubeFed(m))
 }
 
 // isKubeFed goes by KubeFed's label too, since many controllers share its manager's name.
-func isKubeFed(m fields.Manager) bool {
-	return m.Manager == "controller-manager" && m.Set.Has(fieldpath.MakePathOrDie("metadata", "labels", "kubefed.io/managed"))
+func (st *step) isKubeFed(m fields.Manager) bool {
+	return m.Manager == "controller-manager" && st.Live.GetLabels()["kubefed.io/managed"] == "true"
 }
 
 // freelyAdopted reports whether a predecessor made the object, and no other tool deploys it.
 func (st *step) freelyAdopted() bool {
 	return slices.ContainsFunc(st.Managers, func(m fields.Manager) bool { return predecessors.Has(m.Manager) }) &&
 		st.otherFederation() == "" && !slices.ContainsFunc(st.Managers, func(m fields.Manager) bool {
-		return isKubeFed(m) || deployers.Has(m.Manager) && m.Manager != "before-first-apply"
+		return st.isKubeFed(m) || deployers.Has(m.Manager) && m.Manager != "before-first-apply"
 	})
 }
 
@@ -69,7 +69,7 @@ func (s *Session) yields(st *step) func(fields.Manager) bool {
 			// From a patch of ours. Whatever of it the files do not set must stay.
 			return !st.stated(m.Set).Empty()
 		case s.options.Adopt:
-			return isDeployer(m) && !handedOver(m).Empty()
+			return st.isDeployer(m) && !handedOver(m).Empty()
 		}
 		return first && predecessors.Has(m.Manager)
 	}

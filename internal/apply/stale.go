@@ -143,7 +143,8 @@ func (s *Session) containerFate(ctx context.Context, container *step, fates map[
 		}
 	}
 	for _, st := range slices.Concat(s.steps, s.stale) {
-		stays := st != container && fates[st].action != report.Deleted && fates[st].action != report.Released
+		// An object may have gone by itself since it was first read, as a finished Job does.
+		stays := st != container && st.action != report.Deleted && fates[st].action != report.Deleted && fates[st].action != report.Released
 		if stays && contains(st) {
 			return fate{report.Stale, fmt.Sprintf("%s still needs it", st.ID())}
 		} else if stays && s.isHome(container) {

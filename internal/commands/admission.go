@@ -6,12 +6,10 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/output"
 	"github.com/kubectl-fed/kubectl-fed/internal/render"
 )
 
 func (a *app) admissionCommand() *cobra.Command {
-	var flags *fleetFlags
 	command := &cobra.Command{
 		Use:   "admission",
 		Short: "Print Policies in a form that API servers enforce",
@@ -26,13 +24,14 @@ func (a *app) admissionCommand() *cobra.Command {
 			kubectl fed admission -f clusters.yaml --policy policy/ > admission.yaml
 			kubectl fed apply --name admission -f clusters.yaml -f admission.yaml --prune`),
 		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return a.admission(flags) },
 	}
-	flags = addFleetFlags(command)
+	flags, format := addFleetFlags(command), addOutputFlag(command)
+	hideConnectionFlags(command)
+	command.RunE = func(*cobra.Command, []string) error { return a.admission(flags, format.value) }
 	return command
 }
 
-func (a *app) admission(flags *fleetFlags) error {
+func (a *app) admission(flags *fleetFlags, format string) error {
 	_, request, err := a.request(flags)
 	if err != nil {
 		return err
@@ -46,5 +45,5 @@ func (a *app) admission(flags *fleetFlags) error {
 	if err != nil {
 		return err
 	}
-	return a.printer.Manifests("", []output.Manifests{{Objects: documents}}, true)
+	return a.printer.Documents(format, documents)
 }

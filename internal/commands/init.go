@@ -37,6 +37,7 @@ func (a *app) initCommand() *cobra.Command {
 	}
 	flags := addFleetFlags(command)
 	flags.clustersOnly = true
+	command.Flags().Lookup("filename").Usage = "File or folder of manifests, to name as a source."
 	for _, name := range []string{"clusters", "cluster-selector", "policy", "recursive"} {
 		_ = command.Flags().MarkHidden(name)
 	}

@@ -10,13 +10,12 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/output"
 	"github.com/kubectl-fed/kubectl-fed/internal/rbac"
 )
 
 type rbacFlags struct {
 	fleet                   *fleetFlags
-	role                    *choice
+	role, output            *choice
 	users, groups, accounts []string
 }
 
@@ -38,7 +37,7 @@ func (a *app) rbacCommand() *cobra.Command {
 		Args: noArgs("name files with -f"),
 		RunE: func(*cobra.Command, []string) error { return a.rbac(flags) },
 	}
-	flags.fleet = addFleetFlags(command)
+	flags.fleet, flags.output = addFleetFlags(command), addOutputFlag(command)
 	hideConnectionFlags(command)
 	flags.role = addChoice(command, "role", "", "A deployer can apply, prune and delete; a viewer can see status. (default deployer)",
 		string(rbac.Deployer), string(rbac.Viewer))
@@ -85,5 +84,5 @@ func (a *app) rbac(flags rbacFlags) error {
 	for _, warning := range warnings {
 		a.printer.Warning(warning)
 	}
-	return a.printer.Manifests("", []output.Manifests{{Objects: objects}}, true)
+	return a.printer.Documents(flags.output.value, objects)
 }

@@ -1,7 +1,10 @@
 package e2e
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 )
 
@@ -67,4 +70,21 @@ func TestALostRecordIsNoSuccess(t *testing.T) {
 	u.fed(1, "status", "--check").says("the record is missing")
 	u.fed(1, "delete", "--yes").says("there is no record")
 	u.fed(0, "delete", "--yes", "--name", "typo", "--contexts", "us").says(`no record of "typo" in namespace default`)
+}
+
+func TestAnObjectThatGoesByItselfDoesNotHoldItsNamespace(t *testing.T) {
+	u := newUser(t)
+	u.files(app("us"), configMap("fleeting", "a: b"))
+	u.fed(0, "apply")
+	var reads atomic.Int64
+	u.proxy("us", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		// It is there when the run first looks, and gone when it looks again.
+		if strings.HasSuffix(r.URL.Path, "/configmaps/fleeting") && reads.Add(1) == 2 {
+			remove := r.Clone(r.Context())
+			remove.Method = http.MethodDelete
+			next.ServeHTTP(httptest.NewRecorder(), remove)
+		}
+		next.ServeHTTP(w, r)
+	})
+	u.json(0, "delete", "--yes", "--allow-data-loss").all("deleted")
 }

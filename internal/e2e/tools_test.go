@@ -46,7 +46,7 @@ func TestRBACGrantsWhatEachRoleNeedsAndNoMore(t *testing.T) {
 	deployer, viewer := u.cluster("us").NewUser(), u.cluster("us").NewUser()
 	u.colleague("us", "apply", namespace,
 		u.fed(0, "rbac", "--user", deployer.Name).omits("'*'", `"*"`).stdout.String(),
-		u.fed(0, "rbac", "--role", "viewer", "--user", viewer.Name).stdout.String())
+		u.json(0, "rbac", "--role", "viewer", "--user", viewer.Name).says(`"kind": "List"`).stdout.String())
 
 	u.actAs("us", deployer)
 	u.fed(0, "apply", "--wait").omits("warning")

@@ -14,6 +14,7 @@ var quotations = []struct {
 	{regexp.MustCompile(`(?s)literal sources \[.*`), "one of a generator's literals is not KEY=VALUE"},
 	{regexp.MustCompile(`(?s)(env source files: \[[^\]]*\]): .*?(invalid utf8|not a valid key).*`), "$1: a line is not KEY=VALUE in UTF-8"},
 	{regexp.MustCompile("(?s) with config: `.*`"), ""},
+	{regexp.MustCompile(`unknown anchor '[^']*' referenced`), "a value starts with *, which makes it an alias; put it in quotes"},
 	{regexp.MustCompile(`\[patch: "(?:[^"\\]|\\.)*"\]`), "an inline patch"},
 }
 

@@ -13,9 +13,10 @@ func TestErrorsRepeatNoSecret(t *testing.T) {
 		"secretGenerator: [{name: s, envs: [env]}]":                                                           "[env]: a line is not",
 		`patches: [{patch: "{kind: Secret, stringData: {a: hunter2"}]`:                                        "an inline patch",
 		`patches: [{patch: "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {a: hunter2}}"}]`: "no resource matches",
+		"resources: [secret.yaml]":                                                                            "put it in quotes",
 	} {
 		dir := t.TempDir()
-		for name, text := range map[string]string{"kustomization.yaml": kustomization, "env": "\xff=hunter2"} {
+		for name, text := range map[string]string{"kustomization.yaml": kustomization, "env": "\xff=hunter2", "secret.yaml": "stringData: {a: *hunter2}"} {
 			if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 				t.Fatal(err)
 			}

@@ -23,7 +23,7 @@ type Manifests struct {
 func (p *Printer) Manifests(format string, clusters []Manifests, single bool) error {
 	// However it is called, several clusters' objects never form one stream.
 	if format == "" && single && len(clusters) == 1 {
-		return p.stream(func(w *bufio.Writer) error { return writeStream(w, clusters[0].Objects) })
+		return p.Documents(formatYAML, clusters[0].Objects)
 	}
 	format = cmp.Or(format, formatYAML)
 	if err := checkFormat(format); err != nil {
@@ -129,4 +129,16 @@ func (e *encodings) of(object *manifest.Object) ([]byte, error) {
 		e.size += len(encoded)
 	}
 	return encoded, nil
+}
+
+// Documents prints objects for kubectl to apply: a YAML stream, or a List as "json".
+func (p *Printer) Documents(format string, objects []*manifest.Object) error {
+	if format != formatJSON {
+		return p.stream(func(w *bufio.Writer) error { return writeStream(w, objects) })
+	}
+	items := []any{}
+	for _, object := range objects {
+		items = append(items, object.Object)
+	}
+	return p.Data(format, map[string]any{"apiVersion": "v1", "kind": "List", "items": items})
 }
