@@ -20,6 +20,9 @@ import (
 // crdTimeout is how long a new CRD may take to be served. It takes 300 ms as a rule.
 const crdTimeout = 30 * time.Second
 
+// crdReadPause spaces the reads of a CRD that is not served yet, which say why.
+const crdReadPause = 3 * time.Second
+
 // groundwork is how the earlier phases went, for the objects that build on them.
 type groundwork struct {
 	namespaces      map[string]outcome
@@ -106,10 +109,15 @@ func (s *Session) awaitEstablished(ctx context.Context, st *step, crd *unstructu
 	if st.ID().GroupKind() != manifest.CRD {
 		return nil
 	}
+	lastRead := time.Now()
 	return poll(ctx, crdTimeout, func() (_ bool, err error) {
-		if health.Of(crd, false).State == report.StateReady {
+		if health.Of(crd, false).State == report.StateReady || s.discovers(ctx, crd) {
 			return true, nil
 		}
+		if time.Since(lastRead) < crdReadPause {
+			return false, errors.New("it was stored, but is not served")
+		}
+		defer func() { lastRead = time.Now() }()
 		if crd, err = s.target.Client.In(st.Resource, "").Get(ctx, st.ID().Name); err != nil {
 			return true, err
 		} else if crd == nil {
@@ -121,6 +129,16 @@ func (s *Session) awaitEstablished(ctx context.Context, st *step, crd *unstructu
 		}
 		return state.State == report.StateFailed, fmt.Errorf("it was stored, but is not served: %s", state.Message)
 	})
+}
+
+// discovers reports whether a CRD's resource is in discovery, which it enters once
+// it is established. That answer is small, where the CRD can be megabytes.
+func (s *Session) discovers(ctx context.Context, crd *unstructured.Unstructured) bool {
+	kind, _ := manifest.Defines(crd)
+	version, _ := manifest.PathOf("spec", "versions", "storage=true", "name").Get(crd.Object)
+	plural, _ := manifest.PathOf("spec", "names", "plural").Get(crd.Object)
+	resource, err := s.target.Client.Resource(ctx, kind.WithVersion(fmt.Sprint(version)))
+	return err == nil && resource.Plural == plural
 }
 
 // poll calls check until it is done or the time is up, and returns its last error.

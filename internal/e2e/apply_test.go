@@ -217,3 +217,11 @@ func TestRenderPipesIntoKubectlForOneClusterOnly(t *testing.T) {
 	u.fed(0, "render", "--output-dir", "out", "--secrets", "omit")
 	u.command(u.tool("kustomize"), "build", "out/eu").start().wantExit(0).says("name: settings").omits("Secret")
 }
+
+func TestApplyReportsACRDWhoseNamesAreTaken(t *testing.T) {
+	u := newUser(t)
+	u.files(app("us"), widgets("Namespaced"))
+	u.fed(0, "apply")
+	u.files(app("us"), widgets("Namespaced"), strings.ReplaceAll(widgets("Namespaced"), "widgets", "gadgets"))
+	u.json(1, "apply").has("us", "customresourcedefinition/gadgets.$NS.example.com", "failed").says("is not served")
+}
