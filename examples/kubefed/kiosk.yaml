@@ -1,13 +1,13 @@
 apiVersion: types.kubefed.io/v1beta1
 kind: FederatedNamespace
-metadata: {name: notes, namespace: notes}
+metadata: {name: kiosk, namespace: kiosk}
 spec:
   placement:
     clusterSelector: {}
 ---
 apiVersion: types.kubefed.io/v1beta1
 kind: FederatedConfigMap
-metadata: {name: settings, namespace: notes}
+metadata: {name: settings, namespace: kiosk}
 spec:
   template:
     data: {CURRENCY: USD}
@@ -20,7 +20,7 @@ spec:
 ---
 apiVersion: types.kubefed.io/v1beta1
 kind: FederatedDeployment
-metadata: {name: web, namespace: notes}
+metadata: {name: web, namespace: kiosk}
 spec:
   template:
     spec:
@@ -35,7 +35,7 @@ spec:
 ---
 apiVersion: scheduling.kubefed.io/v1alpha1
 kind: ReplicaSchedulingPreference
-metadata: {name: web, namespace: notes}
+metadata: {name: web, namespace: kiosk}
 spec:
   targetKind: FederatedDeployment
   totalReplicas: 4
