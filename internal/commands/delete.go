@@ -50,7 +50,7 @@ func (a *app) deleteCommand() *cobra.Command {
 	set.BoolVar(&flags.removal.Orphan, "orphan", false, "Release every object and remove the record; everything keeps running.")
 	set.BoolVar(&flags.removal.Abandon, "abandon", false, "After --timeout, strip the finalizers that hold a deletion.")
 	set.DurationVar(&flags.removal.Timeout, "timeout", status.DefaultTimeout, "How long to wait for each cluster.")
-	command.MarkFlagsMutuallyExclusive("orphan", "abandon")
+	command.PreRunE = refuseClashes(clash{"orphan", "abandon", "one deletes nothing, and the other forces a deletion"})
 	return command
 }
 

@@ -81,6 +81,20 @@ func (f *fleetFlags) validate() error {
 	return nil
 }
 
+// clash is two flags that cannot be given together, and why.
+type clash struct{ one, other, reason string }
+
+func refuseClashes(clashes ...clash) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, _ []string) error {
+		for _, c := range clashes {
+			if command.Flags().Changed(c.one) && command.Flags().Changed(c.other) {
+				return fmt.Errorf("give --%s or --%s, not both: %s", c.one, c.other, c.reason)
+			}
+		}
+		return nil
+	}
+}
+
 // choice is a flag with a fixed set of values.
 type choice struct {
 	value   string

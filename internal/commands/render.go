@@ -44,7 +44,7 @@ func (a *app) renderCommand() *cobra.Command {
 	hideConnectionFlags(command)
 	flags.secrets = addChoice(command, "secrets", "", "Whether to render Secrets. Needed with --output-dir if there are any.", "include", "omit")
 	command.Flags().StringVar(&flags.dir, "output-dir", "", "Write DIR/CLUSTER/, a file per object and a kustomization.yaml.")
-	command.MarkFlagsMutuallyExclusive("output", "output-dir")
+	command.PreRunE = refuseClashes(clash{"output", "output-dir", "a folder always holds YAML"})
 	return command
 }
 

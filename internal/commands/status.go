@@ -46,8 +46,9 @@ func (a *app) statusCommand() *cobra.Command {
 	set.BoolVar(&flags.wait, "wait", false, "Wait until everything is Ready and in sync, and exit with 1 if it does not get there.")
 	set.BoolVarP(&flags.watch, "watch", "w", false, "Show the status again whenever it changes, until interrupted.")
 	set.DurationVar(&flags.timeout, "timeout", status.DefaultTimeout, "How long --wait waits. If given, it ends --watch too.")
-	command.MarkFlagsMutuallyExclusive("watch", "wait")
-	command.MarkFlagsMutuallyExclusive("watch", "check")
+	command.PreRunE = refuseClashes(
+		clash{"watch", "wait", "a watch goes on after everything is Ready"},
+		clash{"watch", "check", "a watch gives no verdict"})
 	return command
 }
 

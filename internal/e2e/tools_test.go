@@ -98,3 +98,12 @@ func TestCompletionThroughKubectl(t *testing.T) {
 	})
 	want(t, "requests", len(sent), 0)
 }
+
+func TestFlagsThatClashAreRefused(t *testing.T) {
+	u := newUser(t)
+	u.files(app("us"))
+	u.fed(2, "render", "-o", "json", "--output-dir", "out").says("give --output or --output-dir, not both")
+	u.fed(2, "status", "--watch", "--wait").says("give --watch or --wait, not both")
+	u.fed(2, "status", "--watch", "--check").says("give --watch or --check, not both")
+	u.fed(2, "delete", "--yes", "--orphan", "--abandon").says("give --orphan or --abandon, not both")
+}
