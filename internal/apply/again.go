@@ -68,10 +68,7 @@ func (s *Session) Shrink(ctx context.Context, id manifest.ID, path manifest.Path
 		if st.Live == nil {
 			return nil
 		}
-		ours := fields.Extract(st.Live.Object, st.Ours())
-		for _, identity := range []manifest.Path{{"apiVersion"}, {"kind"}, {"metadata", "name"}} {
-			ours = identity.CopyFrom(ours, st.Live.Object)
-		}
+		ours := manifest.Identified(fields.Extract(st.Live.Object, st.Ours()), st.Live.Object)
 		body, err := path.With(ours, replicas)
 		if err != nil {
 			return err

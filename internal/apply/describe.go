@@ -51,10 +51,7 @@ func (s *Session) describeUnchecked(st *step) {
 		return
 	}
 	before := fields.Extract(st.Live.Object, st.Ours().Union(st.stated(st.Managers.All())).Union(s.claim(st).taken))
-	for _, path := range []manifest.Path{{"apiVersion"}, {"kind"}, {"metadata", "name"}} {
-		before = path.CopyFrom(before, body)
-	}
-	s.setDiff(st, before, body)
+	s.setDiff(st, manifest.Identified(before, body), body)
 }
 
 func (s *Session) setDiff(st *step, before, after map[string]any) {

@@ -44,9 +44,7 @@ func (s *Session) remember(st *step) {
 	}
 	scope := st.Ours().Union(s.claim(st).taken).Union(st.stated(present))
 	content := manifest.PathOf("metadata", "labels", st.Holder.Label()).Without(fields.Extract(st.Live.Object, scope))
-	for _, path := range []manifest.Path{{"apiVersion"}, {"kind"}, {"metadata", "name"}, {"metadata", "namespace"}} {
-		content = path.CopyFrom(content, st.Live.Object)
-	}
+	content = manifest.Identified(content, st.Live.Object)
 	if labels, ok := manifest.PathOf("metadata", "labels").Get(content); ok && len(labels.(map[string]any)) == 0 {
 		content = manifest.PathOf("metadata", "labels").Without(content)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kubectl-fed/kubectl-fed/internal/fields"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/record"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
 
@@ -133,11 +134,12 @@ func (o *Object) Additions() string {
 			continue
 		}
 		named := fieldpath.NewSet()
+		theirLabel := fieldpath.MakePathOrDie("metadata", "labels", record.LabelOf(manager.Manager))
 		for path := range manager.Set.Difference(o.Ours()).All() {
 			_, inFiles := fields.Lookup(o.body, path)
 			// Name a list item once, and anything else by its leaves.
 			container := path[len(path)-1].FieldName != nil && fields.Subtree(manager.Set, path).Size() > 1
-			if inFiles || container || isStatus(path) || o.tombstoned(path) {
+			if inFiles || container || isStatus(path) || path.Equals(theirLabel) || o.tombstoned(path) {
 				continue
 			}
 			if !fieldpath.NewSet(path).RecursiveDifference(named).Empty() {

@@ -63,6 +63,15 @@ func TestDiffSaysWhoChangedWhat(t *testing.T) {
 	u.diff(1, "--force-conflicts").says("- a: two", "meddler")
 }
 
+func TestDiffMentionsAnotherFederationsFieldsButNotItsLabel(t *testing.T) {
+	u := newUser(t)
+	u.files(clusters("us"), namespace, configMap("settings", "a: one, b: two"))
+	u.fed(0, "apply", "--name", "first")
+	u.files(clusters("us"), configMap("settings", "a: one"))
+	u.fed(0, "apply", "--name", "second")
+	u.diff(0, "--name", "second").says(".data.b was added by kubectl-fed/first").omits(".metadata.labels")
+}
+
 func TestDiffPrintsTheSameChangeOnce(t *testing.T) {
 	u := newUser(t)
 	u.files(app("us", "eu", "ap"), configMap("settings", "a: one"))

@@ -37,6 +37,19 @@ func IDOf(u *unstructured.Unstructured) ID {
 	return ID{Group: gvk.Group, Kind: gvk.Kind, Namespace: u.GetNamespace(), Name: u.GetName()}
 }
 
+// RecordID returns the ConfigMap that holds a federation's record.
+func RecordID(federation, namespace string) ID {
+	return ID{Kind: ConfigMap.Kind, Namespace: namespace, Name: "kubectl-fed." + federation}
+}
+
+// Identified returns content with the apiVersion, kind, name and namespace of source.
+func Identified(content, source map[string]any) map[string]any {
+	for _, path := range []Path{{"apiVersion"}, {"kind"}, {"metadata", "name"}, {"metadata", "namespace"}} {
+		content = path.CopyFrom(content, source)
+	}
+	return content
+}
+
 // GroupKind returns the object's type.
 func (id ID) GroupKind() schema.GroupKind {
 	return schema.GroupKind{Group: id.Group, Kind: id.Kind}

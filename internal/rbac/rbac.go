@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
-	"github.com/kubectl-fed/kubectl-fed/internal/record"
 	"github.com/kubectl-fed/kubectl-fed/internal/render"
 )
 
@@ -67,7 +66,7 @@ func collect(federation string, clusters []*render.Cluster, role Role) *needs {
 	}
 	for _, c := range clusters {
 		if federation != "" {
-			id := record.Holder{Name: federation, Namespace: c.Namespace}.RecordID()
+			id := manifest.RecordID(federation, c.Namespace)
 			n.grant(n.rightTo(id), "get")
 			n.grantDeployer(n.rightTo(id), "patch", "delete")
 			// A create cannot be limited to a name.

@@ -52,12 +52,18 @@ func (h Holder) Label() string {
 }
 
 // RecordID returns the ConfigMap that holds the federation's record.
-func (h Holder) RecordID() manifest.ID {
-	return manifest.ID{Kind: manifest.ConfigMap.Kind, Namespace: h.Namespace, Name: "kubectl-fed." + h.Name}
-}
+func (h Holder) RecordID() manifest.ID { return manifest.RecordID(h.Name, h.Namespace) }
 
 // FederationOf returns NAME.NAMESPACE if a field manager is a federation's.
 func FederationOf(manager string) (string, bool) { return strings.CutPrefix(manager, managerPrefix) }
+
+// LabelOf returns the key of the label that a federation's field manager sets, or "".
+func LabelOf(manager string) string {
+	if key, ok := FederationOf(manager); ok {
+		return labelPrefix + key
+	}
+	return ""
+}
 
 // key is unambiguous because a namespace has no dots.
 func (h Holder) key() string {

@@ -17,7 +17,6 @@ func checkRecordable(fleet *Fleet, problems *manifest.Problems) {
 		return
 	}
 	var found spec.ClusterProblems
-	recordName := "kubectl-fed." + fleet.Name
 	for _, cluster := range fleet.Clusters {
 		if len(cluster.Objects) > MaxObjects {
 			found.Add(manifest.Problem{
@@ -25,7 +24,7 @@ func checkRecordable(fleet *Fleet, problems *manifest.Problems) {
 				Hint:    "split it into several federations",
 			}, cluster.Name)
 		}
-		record := manifest.ID{Kind: manifest.ConfigMap.Kind, Namespace: cluster.Namespace, Name: recordName}
+		record := manifest.RecordID(fleet.Name, cluster.Namespace)
 		for _, object := range cluster.Objects {
 			if object.Object["kind"] == record.Kind && object.GetName() == record.Name && object.ID() == record {
 				found.Add(manifest.Problem{
