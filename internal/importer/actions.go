@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/spec"
 )
 
 // actions are the fields of an Override's spec that change an object.
@@ -57,7 +58,7 @@ func (a actions) add(action string, e edit, template map[string]any) {
 		a[action] = merged(a[action], e.at, e)
 	case "images":
 		old, _ := e.path().Get(template)
-		a[action] = append(list, literal(imageRule(splitImage(old), splitImage(e.value))))
+		a[action] = append(list, spec.Literal(imageRule(splitImage(old), splitImage(e.value))))
 	default:
 		a[action] = append(list, operations(e)...)
 	}
@@ -66,13 +67,13 @@ func (a actions) add(action string, e edit, template map[string]any) {
 // merged returns a merge patch with an edit added at the remaining steps.
 func merged(patch any, rest []step, e edit) any {
 	if len(rest) == 0 {
-		return literal(e.value)
+		return spec.Literal(e.value)
 	}
 	next := rest[0]
 	items, _ := patch.([]any)
 	switch {
 	case len(rest) == 1 && e.op == insert:
-		run, _ := literal(e.value).([]any)
+		run, _ := spec.Literal(e.value).([]any)
 		return append(items, run...)
 	case next.id == nil:
 		fields, ok := patch.(map[string]any)
@@ -82,50 +83,29 @@ func merged(patch any, rest []step, e edit) any {
 		fields[next.field] = merged(fields[next.field], rest[1:], e)
 		return fields
 	case len(rest) == 1:
-		return append(items, map[string]any{next.field: literal(next.id), "$patch": "delete"})
+		return append(items, map[string]any{next.field: spec.Literal(next.id), "$patch": "delete"})
 	}
-	index := indexOf(items, next.field, literal(next.id))
+	index := indexOf(items, next.field, spec.Literal(next.id))
 	if index < 0 {
-		items, index = append(items, map[string]any{next.field: literal(next.id)}), len(items)
+		items, index = append(items, map[string]any{next.field: spec.Literal(next.id)}), len(items)
 	}
 	items[index] = merged(items[index], rest[1:], e)
 	return items
 }
 
 func operations(e edit) (list []any) {
-	at := literal(e.path().String())
+	at := spec.Literal(e.path().String())
 	switch e.op {
 	case remove:
 		return []any{map[string]any{"op": remove, "path": at}}
 	case insert:
 		run, _ := e.value.([]any)
 		for _, item := range run {
-			list = append(list, map[string]any{"op": add, "path": at, "value": literal(item)})
+			list = append(list, map[string]any{"op": add, "path": at, "value": spec.Literal(item)})
 		}
 		return list
 	}
-	return []any{map[string]any{"op": e.op, "path": at, "value": literal(e.value)}}
-}
-
-// literal copies a value, escaping what an Override would take for a variable.
-func literal(value any) any {
-	switch value := value.(type) {
-	case string:
-		return strings.ReplaceAll(value, "${cluster.", "$${cluster.")
-	case []any:
-		items := make([]any, len(value))
-		for i, item := range value {
-			items[i] = literal(item)
-		}
-		return items
-	case map[string]any:
-		fields := make(map[string]any, len(value))
-		for key, field := range value {
-			fields[key] = literal(field)
-		}
-		return fields
-	}
-	return value
+	return []any{map[string]any{"op": e.op, "path": at, "value": spec.Literal(e.value)}}
 }
 
 type image struct{ name, tag, digest string }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/source"
+	"github.com/kubectl-fed/kubectl-fed/internal/spec"
 )
 
 const orphanAnnotation = "kubefed.io/orphan"
@@ -65,7 +66,7 @@ func operation(patch field) map[string]any {
 	op, path, value := cmp.Or(patch.get("op").text(), "replace"), patch.get("path").required(), patch.get("value")
 	switch {
 	case op == "remove":
-		return map[string]any{"op": op, "path": literal(path)}
+		return map[string]any{"op": op, "path": spec.Literal(path)}
 	case op != "add" && op != "replace":
 		patch.get("op").fail("write add, remove or replace", "%s cannot be %q", patch.path.Key("op"), op)
 	case !value.given:
@@ -74,26 +75,5 @@ func operation(patch field) map[string]any {
 		// KubeFed's replace also set a key that was not there, which is what add does.
 		op = "add"
 	}
-	return map[string]any{"op": op, "path": literal(path), "value": literal(value.value)}
-}
-
-// literal escapes whatever an Override would take for a variable.
-func literal(value any) any {
-	switch value := value.(type) {
-	case string:
-		return strings.ReplaceAll(value, "${cluster.", "$${cluster.")
-	case []any:
-		items := make([]any, len(value))
-		for i, item := range value {
-			items[i] = literal(item)
-		}
-		return items
-	case map[string]any:
-		fields := make(map[string]any, len(value))
-		for key, inner := range value {
-			fields[key] = literal(inner)
-		}
-		return fields
-	}
-	return value
+	return map[string]any{"op": op, "path": spec.Literal(path), "value": spec.Literal(value.value)}
 }
