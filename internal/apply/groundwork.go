@@ -109,15 +109,14 @@ func (s *Session) awaitEstablished(ctx context.Context, st *step, crd *unstructu
 	if st.ID().GroupKind() != manifest.CRD {
 		return nil
 	}
-	lastRead := time.Now()
+	lastRead, why := time.Now(), errors.New("it was stored, but is not served")
 	return poll(ctx, crdTimeout, func() (_ bool, err error) {
 		if health.Of(crd, false).State == report.StateReady || s.discovers(ctx, crd) {
 			return true, nil
 		}
 		if time.Since(lastRead) < crdReadPause {
-			return false, errors.New("it was stored, but is not served")
+			return false, why
 		}
-		defer func() { lastRead = time.Now() }()
 		if crd, err = s.target.Client.In(st.Resource, "").Get(ctx, st.ID().Name); err != nil {
 			return true, err
 		} else if crd == nil {
@@ -127,7 +126,8 @@ func (s *Session) awaitEstablished(ctx context.Context, st *step, crd *unstructu
 		if state.State == report.StateReady {
 			return true, nil
 		}
-		return state.State == report.StateFailed, fmt.Errorf("it was stored, but is not served: %s", state.Message)
+		lastRead, why = time.Now(), fmt.Errorf("it was stored, but is not served: %s", state.Message)
+		return state.State == report.StateFailed, why
 	})
 }
 
@@ -136,9 +136,8 @@ func (s *Session) awaitEstablished(ctx context.Context, st *step, crd *unstructu
 func (s *Session) discovers(ctx context.Context, crd *unstructured.Unstructured) bool {
 	kind, _ := manifest.Defines(crd)
 	version, _ := manifest.PathOf("spec", "versions", "storage=true", "name").Get(crd.Object)
-	plural, _ := manifest.PathOf("spec", "names", "plural").Get(crd.Object)
 	resource, err := s.target.Client.Resource(ctx, kind.WithVersion(fmt.Sprint(version)))
-	return err == nil && resource.Plural == plural
+	return err == nil && resource.Plural == manifest.PluralOf(crd)
 }
 
 // poll calls check until it is done or the time is up, and returns its last error.

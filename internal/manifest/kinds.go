@@ -82,6 +82,12 @@ func Defines(crd *unstructured.Unstructured) (kind schema.GroupKind, namespaced 
 	return kind, scope != "Cluster"
 }
 
+// PluralOf returns the name of the resource that a CRD defines.
+func PluralOf(crd *unstructured.Unstructured) string {
+	plural, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "plural")
+	return plural
+}
+
 // ScaleTarget returns the workload that an autoscaler scales.
 func ScaleTarget(autoscaler *unstructured.Unstructured) ID {
 	target, _, _ := unstructured.NestedStringMap(autoscaler.Object, "spec", "scaleTargetRef")

@@ -60,7 +60,7 @@ func collect(federation string, clusters []*render.Cluster, role Role) *needs {
 		for _, object := range c.Objects {
 			if object.ID().GroupKind() == manifest.CRD {
 				kind, _ := manifest.Defines(&object.Unstructured)
-				n.plurals[kind], _, _ = unstructured.NestedString(object.Object, "spec", "names", "plural")
+				n.plurals[kind] = manifest.PluralOf(&object.Unstructured)
 			}
 		}
 	}

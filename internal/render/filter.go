@@ -85,9 +85,8 @@ func newCatalog(clusters []*Cluster, where string) *catalog {
 			if id.GroupKind() == manifest.CRD {
 				kind, _ := manifest.Defines(&object.Unstructured)
 				short, _, _ := unstructured.NestedStringSlice(object.Object, "spec", "names", "shortNames")
-				plural, _, _ := unstructured.NestedString(object.Object, "spec", "names", "plural")
 				singular, _, _ := unstructured.NestedString(object.Object, "spec", "names", "singular")
-				aliases[kind] = append(short, plural, singular)
+				aliases[kind] = append(short, manifest.PluralOf(&object.Unstructured), singular)
 			}
 		}
 	}
