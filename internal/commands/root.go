@@ -50,13 +50,14 @@ func withoutTabs(err error) error {
 	return err
 }
 
-// interruptible returns a context that the first signal ends. The second kills.
+// interruptible returns a context that the first signal ends. After that
+// Ctrl-C kills, but SIGTERM does not: timeout(1), for one, always sends it twice.
 func interruptible() (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	go func() {
-		defer signal.Stop(signals)
+		defer signal.Reset(os.Interrupt)
 		select {
 		case received := <-signals:
 			if received == syscall.SIGTERM {

@@ -194,3 +194,15 @@ func TestReconcileOutlastsFaultsOutsideTheFiles(t *testing.T) {
 	u.kubectl("us", "delete", "configmap/settings")
 	u.awaitField("us", "configmap/settings", ".data.a", "two")
 }
+
+func TestReconcileStopsCleanlyOnRepeatedSIGTERM(t *testing.T) {
+	u := newUser(t)
+	u.files(app("us"), configMap("settings", "a: one"))
+	p := u.reconcile()
+	go func() {
+		for p.cmd.Process.Signal(syscall.SIGTERM) == nil {
+			time.Sleep(50 * time.Microsecond)
+		}
+	}()
+	p.wantExit(0)
+}
