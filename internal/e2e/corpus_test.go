@@ -16,10 +16,9 @@ func corpus(t *testing.T, name string) string {
 	return filepath.Join(root, name)
 }
 
+// Not parallel: beside other tests, a server can outlast a request's timeout on the largest CRDs.
 func TestCorpusLifeCycle(t *testing.T) {
 	corpus(t, "")
-	needServers(t)
-	t.Parallel()
 	fleet := ownFleet(t, "one")
 	for _, name := range []string{"boutique", "podinfo-kustomize", "ingress-nginx", "argo-cd", "metrics-server", "kube-prometheus"} {
 		t.Run(name, func(t *testing.T) {

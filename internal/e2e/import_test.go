@@ -71,10 +71,9 @@ func TestImportBoutique(t *testing.T) {
 	u.wantFaithfulImport("deploy,svc")
 }
 
+// Not parallel: beside other tests, a server can outlast a request's timeout on Argo CD's largest CRD.
 func TestImportArgoCD(t *testing.T) {
 	argo := corpus(t, "argo-cd")
-	needServers(t)
-	t.Parallel()
 	u := userOf(t, ownFleet(t, "one"))
 	u.kubectl("one", "create", "namespace", "$NS")
 	u.kubectl("one", "create", "-R", "-f", argo)
