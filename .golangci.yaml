@@ -50,56 +50,92 @@ linters:
           deny:
             - {pkg: github.com/spf13/cobra, desc: only internal/commands knows the command line}
         tablewriter:
-          files: ["$all", "!**/internal/show/output/**"]
+          files: ["$all", "!**/internal/output/**"]
           deny:
-            - {pkg: github.com/olekukonko/tablewriter, desc: only internal/show/output draws tables}
+            - {pkg: github.com/olekukonko/tablewriter, desc: only internal/output draws tables}
         testfleet:
           files: ["$all", "!$test", "!**/hack/**"]
           deny:
             - {pkg: github.com/kubectl-fed/kubectl-fed/internal/testfleet, desc: the rig is not linked into the plugin}
         pure:
           files:
-            - "**/internal/decide/**"
-            - "**/internal/fleet/**"
+            - "**/internal/render/**"
+            - "**/internal/plan/**"
             - "**/internal/manifest/**"
-            - "**/internal/record/**"
-            - "**/internal/snapshot/**"
-            - "**/internal/read/kubefed/**"
-            - "**/internal/read/source/**"
-            - "**/internal/read/spec/**"
-            - "**/internal/show/diff/**"
-            - "!$test"
-          deny:
-            - {pkg: k8s.io/client-go/rest, desc: &pure this package never talks to a cluster and never prints}
-            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/act, desc: *pure}
-            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/cluster, desc: *pure}
-            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/commands, desc: *pure}
-            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/read/live, desc: *pure}
-            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/read/status, desc: *pure}
-            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/show/output, desc: *pure}
-        noreading:
-          files: ["**/internal/decide/**", "**/internal/fleet/**", "!$test"]
-          deny:
-            - {pkg: os, desc: &noreading internal/read/load reads and hands over what it found}
-            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/read/helm, desc: *noreading}
-            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/read/kustomize, desc: *noreading}
-            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/read/load, desc: *noreading}
-        resolved:
-          files:
-            - "**/internal/act/**"
-            - "**/internal/cluster/**"
             - "**/internal/fleet/**"
-            - "**/internal/show/**"
-            - "!**/internal/act/importer/**" # it renders the files that it writes, to check them
+            - "**/internal/record/**"
+            - "**/internal/release/**"
+            - "**/internal/report/**"
+            - "**/internal/revision/**"
+            - "**/internal/secret/**"
+            - "**/internal/snapshot/**"
             - "!$test"
           deny:
-            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/decide/render, desc: &resolved take the resolved types from internal/fleet}
-            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/read/load, desc: *resolved}
-        engines:
-          files: ["**/internal/act/**", "**/internal/cluster/**", "**/internal/read/**", "!$test"]
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/commands, desc: &pure pure packages read nothing and print nothing}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/output, desc: *pure}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/deploy, desc: *pure}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/inspect, desc: *pure}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/load, desc: *pure}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/apply, desc: *pure}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/cluster, desc: *pure}
+            - {pkg: k8s.io/client-go/rest, desc: *pure}
+            - {pkg: os, desc: *pure}
+            - {pkg: net/http, desc: *pure}
+        cluster:
+          files:
+            - "**/internal/cluster/**"
+            - "!$test"
           deny:
-            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/commands, desc: &engines engines return results and never print}
-            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/show/output, desc: *engines}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/commands, desc: &cluster no import runs upward}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/output, desc: *cluster}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/deploy, desc: *cluster}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/inspect, desc: *cluster}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/load, desc: *cluster}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/apply, desc: *cluster}
+        apply:
+          files:
+            - "**/internal/apply/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/commands, desc: &apply no import runs upward}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/output, desc: *apply}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/deploy, desc: *apply}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/inspect, desc: *apply}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/load, desc: *apply}
+        load:
+          files:
+            - "**/internal/load/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/commands, desc: &load no import runs upward}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/output, desc: *load}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/deploy, desc: *load}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/inspect, desc: *load}
+        inspect:
+          files:
+            - "**/internal/inspect/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/commands, desc: &inspect no import runs upward}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/output, desc: *inspect}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/deploy, desc: *inspect}
+        deploy:
+          files:
+            - "**/internal/deploy/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/commands, desc: &deploy no import runs upward}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/output, desc: *deploy}
+        output:
+          files:
+            - "**/internal/output/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/commands, desc: &output no import runs upward}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/deploy, desc: *output}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/inspect, desc: *output}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/apply, desc: *output}
+            - {pkg: github.com/kubectl-fed/kubectl-fed/internal/cluster, desc: *output}
         fakes:
           deny:
             - {pkg: k8s.io/client-go/dynamic/fake, desc: &fakes test against real servers with internal/testfleet}

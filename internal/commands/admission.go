@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/read/load"
+	"github.com/kubectl-fed/kubectl-fed/internal/load"
 )
 
 func (a *app) admissionCommand() *cobra.Command {

@@ -7,11 +7,11 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/act/apply"
-	"github.com/kubectl-fed/kubectl-fed/internal/act/rollout"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/live"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/status"
-	"github.com/kubectl-fed/kubectl-fed/internal/show/output"
+	"github.com/kubectl-fed/kubectl-fed/internal/apply"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/readiness"
+	"github.com/kubectl-fed/kubectl-fed/internal/deploy/rollout"
+	"github.com/kubectl-fed/kubectl-fed/internal/output"
 )
 
 type applyFlags struct {
@@ -55,7 +55,7 @@ func (a *app) applyCommand() *cobra.Command {
 	set.StringVar(&flags.plan, "plan", "", "Apply a plan that diff --save-plan wrote, in place of the files.")
 	set.BoolVarP(&flags.yes, "yes", "y", false, "Do not ask before pruning.")
 	set.BoolVar(&flags.options.Wait, "wait", false, "Wait until every object is Ready.")
-	set.DurationVar(&flags.options.Timeout, "timeout", status.DefaultTimeout, "How long to wait for each cluster. If given, it replaces the rollout's.")
+	set.DurationVar(&flags.options.Timeout, "timeout", readiness.DefaultTimeout, "How long to wait for each cluster. If given, it replaces the rollout's.")
 	return command
 }
 

@@ -14,14 +14,14 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
-	"github.com/kubectl-fed/kubectl-fed/internal/decide/apps"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/facts"
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
+	"github.com/kubectl-fed/kubectl-fed/internal/load"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/helm"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/facts"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/helm"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/load"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/spec"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/apps"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/spec"
 )
 
 // appsFlags choose several federations.

@@ -6,15 +6,15 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/act/apply"
-	"github.com/kubectl-fed/kubectl-fed/internal/act/rollout"
-	"github.com/kubectl-fed/kubectl-fed/internal/act/together"
+	"github.com/kubectl-fed/kubectl-fed/internal/apply"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/deploy/rollout"
+	"github.com/kubectl-fed/kubectl-fed/internal/deploy/together"
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/output"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 	"github.com/kubectl-fed/kubectl-fed/internal/revision"
-	"github.com/kubectl-fed/kubectl-fed/internal/show/output"
 )
 
 // prepared is an app with all that its run needs.

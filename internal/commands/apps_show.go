@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/act/rollout"
+	"github.com/kubectl-fed/kubectl-fed/internal/deploy/rollout"
+	"github.com/kubectl-fed/kubectl-fed/internal/inspect/status"
 	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/status"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
 

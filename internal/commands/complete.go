@@ -9,7 +9,7 @@ import (
 
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/load"
+	"github.com/kubectl-fed/kubectl-fed/internal/load"
 )
 
 // completeFrom returns a completion that offers words from the files. It never

@@ -9,10 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/live"
 )
 
 func refusal(c *fleet.Cluster, message, hint string) error {

@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/act/apply"
-	"github.com/kubectl-fed/kubectl-fed/internal/act/rollout"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/status"
+	"github.com/kubectl-fed/kubectl-fed/internal/apply"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/readiness"
+	"github.com/kubectl-fed/kubectl-fed/internal/deploy/rollout"
 )
 
 type deleteFlags struct {
@@ -51,7 +51,7 @@ func (a *app) deleteCommand() *cobra.Command {
 	set.BoolVar(&flags.removal.Orphan, "orphan", false, "Release every object and remove the record; everything keeps running.")
 	set.BoolVar(&flags.removal.Abandon, "abandon", false, "After --timeout, strip the finalizers that hold a deletion.")
 	set.BoolVar(&flags.removal.SkipHooks, "no-hooks", false, "Do not run the delete hooks of Helm charts.")
-	set.DurationVar(&flags.removal.Timeout, "timeout", status.DefaultTimeout, "How long to wait for each cluster.")
+	set.DurationVar(&flags.removal.Timeout, "timeout", readiness.DefaultTimeout, "How long to wait for each cluster.")
 	command.PreRunE = refuseClashes(clash{"orphan", "abandon", "one deletes nothing, and the other forces a deletion"})
 	return command
 }

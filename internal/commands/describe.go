@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/read/listing"
+	"github.com/kubectl-fed/kubectl-fed/internal/inspect/listing"
 )
 
 func (a *app) describeCommand() *cobra.Command {

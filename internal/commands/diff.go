@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/act/apply"
-	"github.com/kubectl-fed/kubectl-fed/internal/act/rollout"
-	"github.com/kubectl-fed/kubectl-fed/internal/decide/compare"
+	"github.com/kubectl-fed/kubectl-fed/internal/apply"
+	"github.com/kubectl-fed/kubectl-fed/internal/deploy/rollout"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/compare"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 	"github.com/kubectl-fed/kubectl-fed/internal/revision"
 )

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/decide/compare"
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
+	"github.com/kubectl-fed/kubectl-fed/internal/load"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/base"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/base"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/load"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/compare"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
 

@@ -13,16 +13,16 @@ import (
 	"k8s.io/kubectl/pkg/util/term"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
-	"github.com/kubectl-fed/kubectl-fed/internal/decide/render"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/facts"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
+	"github.com/kubectl-fed/kubectl-fed/internal/load"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/facts"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/live"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/load"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/spec"
+	"github.com/kubectl-fed/kubectl-fed/internal/output"
 	"github.com/kubectl-fed/kubectl-fed/internal/record"
-	"github.com/kubectl-fed/kubectl-fed/internal/show/diff"
-	"github.com/kubectl-fed/kubectl-fed/internal/show/output"
+	"github.com/kubectl-fed/kubectl-fed/internal/render"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/spec"
+	"github.com/kubectl-fed/kubectl-fed/internal/secret"
 )
 
 // loaded is the user's files, rendered, and the way to their clusters.
@@ -199,7 +199,7 @@ func (f *loaded) target(kubeconfig *cluster.Kubeconfig, c *fleet.Cluster) live.T
 	target := live.Target{
 		Name: c.Name, Client: f.clients[c.Name], Objects: c.Objects, Partial: f.partial, UID: c.UID,
 		Federation: record.FederationID{Name: f.Name, Namespace: c.Namespace}, OnProgress: f.progress.Update,
-		Redactor: diff.NewRedactor(c.Masked), Formerly: c.Formerly, AnyName: f.byContext(f.Fleet),
+		Redactor: secret.NewRedactor(c.Masked), Formerly: c.Formerly, AnyName: f.byContext(f.Fleet),
 	}
 	if target.Client == nil {
 		target.Client = kubeconfig.Client(c.Context)

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/read/listing"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/inspect/listing"
+	"github.com/kubectl-fed/kubectl-fed/internal/output"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
-	"github.com/kubectl-fed/kubectl-fed/internal/show/output"
 )
 
 func (a *app) getCommand() *cobra.Command {

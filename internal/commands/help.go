@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/show/output"
+	"github.com/kubectl-fed/kubectl-fed/internal/output"
 )
 
 // boolSuffix is what pflag puts after every switch.

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/decide/revisions"
+	"github.com/kubectl-fed/kubectl-fed/internal/inspect/history"
 	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/history"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/revisions"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
 

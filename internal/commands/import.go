@@ -13,11 +13,11 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/act/importer"
-	"github.com/kubectl-fed/kubectl-fed/internal/act/starter"
+	"github.com/kubectl-fed/kubectl-fed/internal/inspect/importer"
+	"github.com/kubectl-fed/kubectl-fed/internal/inspect/listing"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/listing"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/spec"
+	"github.com/kubectl-fed/kubectl-fed/internal/output/starter"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/spec"
 )
 
 type importFlags struct {

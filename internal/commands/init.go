@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/act/starter"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
+	"github.com/kubectl-fed/kubectl-fed/internal/output/starter"
 	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/live"
 )
 
 const startingFile = "fed.yaml"

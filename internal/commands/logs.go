@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/read/logs"
+	"github.com/kubectl-fed/kubectl-fed/internal/inspect/logs"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
 

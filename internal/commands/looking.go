@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/read/listing"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/spec"
+	"github.com/kubectl-fed/kubectl-fed/internal/inspect/listing"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/spec"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/read/owners"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/spec"
+	"github.com/kubectl-fed/kubectl-fed/internal/inspect/owners"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/spec"
 )
 
 type ownersFlags struct {

@@ -11,12 +11,12 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/act/apply"
-	"github.com/kubectl-fed/kubectl-fed/internal/act/rollout"
-	"github.com/kubectl-fed/kubectl-fed/internal/decide/schedule"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/live"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/spec"
+	"github.com/kubectl-fed/kubectl-fed/internal/apply"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/deploy/rollout"
 	"github.com/kubectl-fed/kubectl-fed/internal/record"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/schedule"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/spec"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
 

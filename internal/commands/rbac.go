@@ -11,7 +11,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/decide/rbac"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/rbac"
 )
 
 type rbacFlags struct {

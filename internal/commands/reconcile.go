@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/act/reconcile"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/status"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/readiness"
+	"github.com/kubectl-fed/kubectl-fed/internal/deploy/reconcile"
 )
 
 type reconcileFlags struct {
@@ -50,7 +50,7 @@ func (a *app) reconcileCommand() *cobra.Command {
 	addExecFlag(command, &flags.options)
 	set := command.Flags()
 	set.BoolVar(&flags.options.Wait, "wait", false, "Count a change as applied, and prune, only once it is Ready.")
-	set.DurationVar(&flags.options.Timeout, "timeout", status.DefaultTimeout, "How long to wait for each cluster. If given, it replaces the rollout's.")
+	set.DurationVar(&flags.options.Timeout, "timeout", readiness.DefaultTimeout, "How long to wait for each cluster. If given, it replaces the rollout's.")
 	set.DurationVar(&flags.interval, "interval", time.Minute, "Time between resyncs, which catch what a watch has missed.")
 	set.StringVar(&flags.metricsAddress, "metrics-address", "", "Serve /metrics and /healthz on this HOST:PORT.")
 	flags.election.add(command)

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/act/reconcile"
+	"github.com/kubectl-fed/kubectl-fed/internal/deploy/reconcile"
 )
 
 // podNamespaceFile is where a pod finds its own namespace.

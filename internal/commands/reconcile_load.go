@@ -8,11 +8,11 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/act/reconcile"
-	"github.com/kubectl-fed/kubectl-fed/internal/act/together"
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/deploy/reconcile"
+	"github.com/kubectl-fed/kubectl-fed/internal/deploy/together"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/live"
 	"github.com/kubectl-fed/kubectl-fed/internal/record"
 )
 

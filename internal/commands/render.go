@@ -11,11 +11,11 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/act/pull"
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
-	"github.com/kubectl-fed/kubectl-fed/internal/show/diff"
-	"github.com/kubectl-fed/kubectl-fed/internal/show/output"
+	"github.com/kubectl-fed/kubectl-fed/internal/output"
+	"github.com/kubectl-fed/kubectl-fed/internal/output/pull"
+	"github.com/kubectl-fed/kubectl-fed/internal/secret"
 )
 
 type renderFlags struct {
@@ -62,14 +62,14 @@ func maskDecrypted(objects []*manifest.Object, values []string) (masked []*manif
 	if len(values) == 0 {
 		return objects, nil
 	}
-	redactor, masked := diff.NewRedactor(values), slices.Clone(objects)
+	redactor, masked := secret.NewRedactor(values), slices.Clone(objects)
 	for i, object := range objects {
 		if !redactor.Finds(object.Object) {
 			continue
 		}
 		content, _ := redactor.Value(object.Object).(map[string]any)
 		if isSecret(object) {
-			content = diff.Mask(content)
+			content = secret.Mask(content)
 		}
 		masked[i], first = object.WithContent(content), cmp.Or(first, object)
 	}

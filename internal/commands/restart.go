@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/act/apply"
-	"github.com/kubectl-fed/kubectl-fed/internal/act/rollout"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/status"
+	"github.com/kubectl-fed/kubectl-fed/internal/apply"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/readiness"
+	"github.com/kubectl-fed/kubectl-fed/internal/deploy/rollout"
 )
 
 type restartFlags struct {
@@ -36,7 +36,7 @@ func (a *app) restartCommand() *cobra.Command {
 	flags.fleet.online, flags.fleet.keyless = true, true
 	set := command.Flags()
 	set.BoolVar(&flags.options.Wait, "wait", false, "Wait until the new pods are Ready. Waves always wait.")
-	set.DurationVar(&flags.options.Timeout, "timeout", status.DefaultTimeout, "How long to wait for each cluster. If given, it replaces the rollout's.")
+	set.DurationVar(&flags.options.Timeout, "timeout", readiness.DefaultTimeout, "How long to wait for each cluster. If given, it replaces the rollout's.")
 	return command
 }
 

@@ -11,15 +11,15 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/act/apply"
-	"github.com/kubectl-fed/kubectl-fed/internal/act/rollout"
-	"github.com/kubectl-fed/kubectl-fed/internal/decide/revisions"
+	"github.com/kubectl-fed/kubectl-fed/internal/apply"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/readiness"
+	"github.com/kubectl-fed/kubectl-fed/internal/deploy/rollout"
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
+	"github.com/kubectl-fed/kubectl-fed/internal/inspect/history"
 	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/history"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/live"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/spec"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/status"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/revisions"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/spec"
 )
 
 type rollbackFlags struct {
@@ -62,7 +62,7 @@ func (a *app) rollbackCommand() *cobra.Command {
 	set.BoolVar(&flags.options.ForceConflicts, "force-conflicts", false, "Take the revision's fields from other managers.")
 	set.BoolVar(&flags.options.Recreate, "recreate", false, "Delete and create objects whose immutable fields changed.")
 	set.BoolVar(&flags.options.Wait, "wait", false, "Wait until every object is Ready.")
-	set.DurationVar(&flags.options.Timeout, "timeout", status.DefaultTimeout, "How long to wait for each cluster.")
+	set.DurationVar(&flags.options.Timeout, "timeout", readiness.DefaultTimeout, "How long to wait for each cluster.")
 	return command
 }
 

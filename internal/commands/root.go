@@ -19,8 +19,8 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/kubectl/pkg/util/templates"
 
+	"github.com/kubectl-fed/kubectl-fed/internal/output"
 	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
-	"github.com/kubectl-fed/kubectl-fed/internal/show/output"
 )
 
 // app is what every command shares.

@@ -12,9 +12,10 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/read/status"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/readiness"
+	"github.com/kubectl-fed/kubectl-fed/internal/inspect/status"
+	"github.com/kubectl-fed/kubectl-fed/internal/output"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
-	"github.com/kubectl-fed/kubectl-fed/internal/show/output"
 )
 
 type statusFlags struct {
@@ -57,7 +58,7 @@ func (a *app) statusCommand() *cobra.Command {
 	set.BoolVar(&flags.problems, "problems", false, "Show only what is not Ready, out of sync or suspended.")
 	set.BoolVar(&flags.wait, "wait", false, "Wait until everything is Ready and in sync, and exit with 1 if it does not get there.")
 	set.BoolVarP(&flags.watch, "watch", "w", false, "Show the status again whenever it changes, until interrupted.")
-	set.DurationVar(&flags.timeout, "timeout", status.DefaultTimeout, "How long --wait waits. If given, it ends --watch too.")
+	set.DurationVar(&flags.timeout, "timeout", readiness.DefaultTimeout, "How long --wait waits. If given, it ends --watch too.")
 	command.PreRunE = refuseClashes(
 		clash{"problems", "view", "--problems shows no table"},
 		clash{"problems", "output", "data always has every object"},

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/act/suspend"
+	"github.com/kubectl-fed/kubectl-fed/internal/apply/suspend"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
 	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/live"
 	"github.com/kubectl-fed/kubectl-fed/internal/record"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )

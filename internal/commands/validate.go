@@ -10,19 +10,19 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/act/apply"
-	"github.com/kubectl-fed/kubectl-fed/internal/act/rollout"
-	"github.com/kubectl-fed/kubectl-fed/internal/decide/validate"
+	"github.com/kubectl-fed/kubectl-fed/internal/apply"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/confirm"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/deploy/rollout"
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
+	"github.com/kubectl-fed/kubectl-fed/internal/load"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/base"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/helm"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/base"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/confirm"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/helm"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/live"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/load"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/spec"
-	"github.com/kubectl-fed/kubectl-fed/internal/show/diff"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/spec"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/validate"
+	"github.com/kubectl-fed/kubectl-fed/internal/secret"
 )
 
 func (a *app) validateCommand() *cobra.Command {
@@ -181,7 +181,7 @@ func (f *loaded) locate(suspects map[string][]validate.Suspect) map[located][]st
 	}
 	clusters := map[located][]string{}
 	for _, c := range f.chosen {
-		redactor := diff.NewRedactor(c.Masked)
+		redactor := secret.NewRedactor(c.Masked)
 		for _, suspect := range suspects[c.Name] {
 			for _, finding := range suspect.Findings {
 				found := located{doubtful: finding.Doubtful, Problem: manifest.Problem{

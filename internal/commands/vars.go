@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/read/load"
+	"github.com/kubectl-fed/kubectl-fed/internal/load"
 )
 
 // maxValueBytes keeps the variables, which the history repeats, a small part of the record.

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/act/rollout"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/deploy/rollout"
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/live"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/spec"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/spec"
 )
 
 // promotion is the choice of one wave.

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/read/load"
-	"github.com/kubectl-fed/kubectl-fed/internal/show/diff"
+	"github.com/kubectl-fed/kubectl-fed/internal/load"
+	"github.com/kubectl-fed/kubectl-fed/internal/secret"
 )
 
 func (a *app) whyCommand() *cobra.Command {
@@ -50,7 +50,7 @@ func (a *app) whyCommand() *cobra.Command {
 			return err
 		}
 		for i, c := range chosen {
-			redactor := diff.NewRedactor(c.Masked)
+			redactor := secret.NewRedactor(c.Masked)
 			for n, reason := range why.Clusters[i].Reasons {
 				why.Clusters[i].Reasons[n] = redactor.Text(reason)
 			}

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/spec"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/spec"
 )
 
 // Choose returns the clusters that both --clusters and --cluster-selector

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
-	"github.com/kubectl-fed/kubectl-fed/internal/read/spec"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/spec"
 )
 
 // shortNames are those that an API server's discovery gives for built-in kinds.

@@ -3,10 +3,10 @@
 package fleet
 
 import (
-	"github.com/kubectl-fed/kubectl-fed/internal/decide/schedule"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/record"
 	"github.com/kubectl-fed/kubectl-fed/internal/release"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/schedule"
 )
 
 // Fleet is every cluster with the objects that it should have.

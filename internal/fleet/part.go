@@ -7,8 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/decide/schedule"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/schedule"
 )
 
 // Splitter cuts a fleet into what each cluster's history keeps.

@@ -10,12 +10,12 @@ import (
 
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/decide/schedule"
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/packing"
 	"github.com/kubectl-fed/kubectl-fed/internal/record"
 	"github.com/kubectl-fed/kubectl-fed/internal/release"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/schedule"
 )
 
 // storedFleet has each object once, however many clusters share it. Elsewhere it stands as its index.

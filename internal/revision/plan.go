@@ -13,10 +13,10 @@ import (
 
 	"filippo.io/age"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/decide/drift"
-	"github.com/kubectl-fed/kubectl-fed/internal/decide/plan"
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/drift"
 	"github.com/kubectl-fed/kubectl-fed/internal/record"
 	"github.com/kubectl-fed/kubectl-fed/internal/release"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"

@@ -1,0 +1,88 @@
+package apply
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/drift"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/fields"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/compare"
+	"github.com/kubectl-fed/kubectl-fed/internal/report"
+	"github.com/kubectl-fed/kubectl-fed/internal/report/diff"
+)
+
+// describe gives a diff its text: our fields alone, so without defaults.
+func (e *executor) describe(t *task, after *unstructured.Unstructured, contested []metav1.StatusCause) {
+	if !e.options.Diff || t.before == nil {
+		e.endUnchecked(t, t.action, t.message)
+		return
+	}
+	noteDrift(t)
+	if len(contested) > 0 {
+		t.action = report.Configured
+		t.note(explainConflicts(contested))
+	}
+	t.note(t.Additions())
+	scope := t.scope
+	for _, path := range t.FieldsToRemove() {
+		located, _, _ := fields.Locate(t.Live.Object, path, t.Managers.All())
+		scope = scope.RecursiveDifference(fieldpath.NewSet(located)).Union(fieldpath.NewSet(located))
+	}
+	if t.action != report.Unchanged {
+		e.setDiff(t, fields.Extract(t.before.Object, scope), fields.Extract(after.Object, scope))
+	}
+}
+
+// endUnchecked ends a dry run, and compares the manifest with our live fields without the server's help.
+func (e *executor) endUnchecked(t *task, action report.Action, message string) {
+	t.end(action, message)
+	switch {
+	case !e.options.Diff:
+	case t.Live == nil:
+		noteDrift(t)
+		e.setDiff(t, nil, t.Body)
+	default:
+		e.setDiff(t, manifest.Identified(fields.AsWritten(t.Live.Object, t.Reach()), t.Body), t.Body)
+	}
+}
+
+func noteDrift(t *task) {
+	if sync, message := t.Sync(); sync == report.Drifted {
+		t.note(message)
+	}
+}
+
+func (e *executor) setDiff(t *task, before, after map[string]any) {
+	if !e.options.Diff {
+		return
+	}
+	t.stakes = compare.Stakes(before, after)
+	if t.Live != nil {
+		// Whether data goes also depends on fields that are not ours.
+		t.stakes.LosesData = compare.LosesData(t.Live, t.action, t.stakes.Replicas)
+	}
+	// Without the namespace and our label, equal changes read the same on every cluster.
+	shown := func(content map[string]any) map[string]any {
+		content = manifest.WithoutPaths(content, manifest.PathOf("metadata", "namespace"), manifest.PathOf("metadata", "annotations", drift.SentAnnotation),
+			manifest.PathOf("metadata", "labels", t.Federation.Label()), manifest.PathOf("metadata", "annotations", corev1.LastAppliedConfigAnnotation))
+		for _, path := range []manifest.Path{{"metadata", "labels"}, {"metadata", "annotations"}, {"metadata"}} {
+			value, _ := path.Get(content)
+			if members, ok := value.(map[string]any); ok && len(members) == 0 {
+				content = path.Without(content)
+			}
+		}
+		return content
+	}
+	before, after = shown(before), shown(after)
+	isSecret := t.ID().GroupKind() == manifest.Secret
+	if !isSecret && !e.options.ShowSecrets {
+		before, after = e.target.Redactor.Versions(before, after)
+	}
+	var err error
+	if t.diff, err = diff.Text(before, after, isSecret && !e.options.ShowSecrets); err != nil {
+		t.fail(err)
+	}
+}

@@ -1,0 +1,124 @@
+package apply
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/drift"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/gate"
+	"github.com/kubectl-fed/kubectl-fed/internal/release"
+	"github.com/kubectl-fed/kubectl-fed/internal/report"
+	"github.com/kubectl-fed/kubectl-fed/internal/snapshot"
+)
+
+// errHookUnready starts the sentence about a hook that has run, and not succeeded.
+var errHookUnready = errors.New("it")
+
+// runHooks runs a release's hooks for a moment of its event, one at a time. It returns
+// what stands in the way of the rest of the run, or "". Hooks are not on record.
+func (s *Session) runHooks(ctx context.Context, r release.Release, moment plan.Moment) (obstacle string) {
+	e := s.executor
+	e.options.Undoable, e.request.Approved = false, nil
+	name := moment.Of(r.Pending)
+	var succeeded []*task
+	for _, hook := range plan.Hooks(r.Hooks, moment, r.Pending) {
+		t := &task{Operation: plan.Operation{Object: &drift.Object{Item: &snapshot.Item{Wanted: hook}, Federation: s.target.Federation}}, hook: name}
+		s.hooks = append(s.hooks, t)
+		s.target.Progress(fmt.Sprintf("running the %s hook %s", name, hook.ID()), 0, 0)
+		if err := s.runHook(ctx, &e, t); err != nil {
+			t.end(report.Failed, fmt.Sprintf("the %s hook failed: %s", name, explain(err)))
+			if t.final = isFinal(err) || errors.Is(err, errHookUnready); t.touched {
+				e.cleanUpHook(ctx, t, plan.OnFailure)
+			}
+			obstacle = fmt.Sprintf("the %s hook %s failed", name, hook.ID())
+			break
+		}
+		t.end(report.Created, name+" hook")
+		succeeded = append(succeeded, t)
+	}
+	for _, t := range slices.Backward(succeeded) {
+		e.cleanUpHook(ctx, t, plan.OnSuccess)
+	}
+	return obstacle
+}
+
+func (s *Session) runHook(ctx context.Context, e *executor, t *task) error {
+	if err := s.journal.interruption(ctx); err != nil {
+		return err
+	}
+	object, err := drift.New(live.Read(ctx, s.target.Client, []*manifest.Object{t.Wanted}, live.Options{})[0], s.target.Federation, &snapshot.Snapshot{})
+	if err != nil {
+		return err
+	}
+	t.Object = object
+	s.secrets = append(s.secrets, t.secrets()...)
+	if err := e.removeHook(ctx, t, plan.BeforeCreation); err != nil {
+		return err
+	}
+	t.Operation, t.Awaited = e.request.Apply(t.Operation), true
+	if !e.real() {
+		e.setDiff(t, nil, t.Body)
+		return nil
+	}
+	if !t.Served() {
+		return cluster.NotServed(t.Wanted.GroupVersionKind())
+	}
+	// The first release kept hooks on record, like any other object.
+	delete(s.journal.next.Entries, t.ID())
+	switch err := e.write(ctx, t); {
+	case err != nil:
+		return err
+	case t.ID().GroupKind() == manifest.CRD:
+		return e.awaitEstablished(ctx, t)
+	case !plan.RunsToCompletion(t.Wanted):
+		return nil
+	}
+	waiter := s.waiter([]*task{t}, false)
+	if t.ID().GroupKind() == manifest.Pod {
+		pod := *t.Wanted
+		pod.Declared.ReadyWhen = "jsonpath={.status.phase}=Succeeded"
+		waiter.Objects[0] = &pod
+	}
+	waiter.Wait(ctx, time.Now().Add(e.options.Timeout))
+	if unready := waiter.Pending(); len(unready) > 0 {
+		return cmp.Or(s.journal.interruption(ctx), fmt.Errorf("%w %s", errHookUnready, gate.Describe(unready[0])))
+	}
+	return nil
+}
+
+// cleanUpHook applies a delete policy after a hook has run. What stays is no failure of the release.
+func (e *executor) cleanUpHook(ctx context.Context, t *task, policy plan.DeletePolicy) {
+	if !e.real() {
+		return
+	}
+	if err := e.removeHook(ctx, t, policy); err != nil {
+		t.note("it was not deleted afterwards: " + explain(err))
+	}
+}
+
+// removeHook deletes a hook's object if a policy says so, and waits until it has gone.
+func (e *executor) removeHook(ctx context.Context, t *task, policy plan.DeletePolicy) error {
+	replan := func(t *task, current *drift.Object) { t.Operation = e.request.RemoveHook(current, policy) }
+	replan(t, t.Object)
+	err := e.untilCurrent(ctx, t, replan, func(ctx context.Context, t *task) error {
+		switch {
+		case t.Verb == plan.Refuse:
+			return errors.New(t.Reason)
+		case t.Verb == plan.Delete && e.real():
+			return e.delete(ctx, t.Operation)
+		}
+		return nil
+	})
+	if err != nil || t.Verb != plan.Delete || !e.real() {
+		return err
+	}
+	return e.awaitDeleted(ctx, t)
+}

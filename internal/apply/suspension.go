@@ -1,0 +1,61 @@
+package apply
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/report"
+)
+
+// errSuspended stops a session as a failure would, but is not reported as one.
+var errSuspended = errors.New("the cluster is suspended")
+
+// heed notes the suspension that a survey has found. Carrying a record over to a
+// new name would drop it, so not even a rollback goes ahead before a rename.
+func (j *journal) heed(survey *live.Survey) error {
+	if survey.Record != nil && (!j.options.DespiteSuspension || len(survey.Unmoved) > 0) {
+		j.suspended = cmp.Or(j.suspended, survey.Record.Suspension)
+	}
+	return j.paused()
+}
+
+func (j *journal) suspension() *report.Suspension {
+	if j.options.DespiteSuspension {
+		return j.suspended
+	}
+	return cmp.Or(j.suspended, j.store.Suspension())
+}
+
+func (j *journal) paused() error {
+	if j.suspension() != nil {
+		return errSuspended
+	}
+	return nil
+}
+
+// Suspension is set once the run has to leave the cluster alone, which may happen while it holds
+// the lock. The session then counts as Failed, so that nothing builds on it, but has no Failure of that.
+func (s *Session) Suspension() *report.Suspension { return s.journal.suspension() }
+
+// failure is why the cluster as a whole failed, or nil.
+func (s *Session) failure() error {
+	if errors.Is(s.err, errSuspended) {
+		return nil
+	}
+	return s.err
+}
+
+func (s *Session) tellSuspension(result *report.Cluster) {
+	if result.Suspension = s.Suspension(); result.Suspension == nil {
+		if kept := s.journal.store.Suspension(); kept != nil {
+			result.Warnings = append(result.Warnings, "it stays "+kept.String())
+		}
+		return
+	}
+	for i := range result.Objects {
+		if object := &result.Objects[i]; object.Action == report.Skipped && object.Message == "" {
+			object.Message = result.Suspension.String()
+		}
+	}
+}

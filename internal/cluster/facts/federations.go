@@ -1,0 +1,40 @@
+package facts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/record"
+)
+
+// ErrCannotTell means that the user may not look for a federation everywhere.
+var ErrCannotTell = errors.New("you may not list ConfigMaps in all namespaces")
+
+// Records returns the records of the federations with some name on a cluster.
+func Records(ctx context.Context, target live.Target, name string) (records []*record.Record, _ error) {
+	configMaps := manifest.BuiltInResource(manifest.ConfigMap, "v1")
+	list, err := target.Client.In(configMaps, "").List(ctx, cluster.ListOptions{Labels: record.Label + "=" + name})
+	found := list.Items
+	if apierrors.IsForbidden(err) {
+		err = ErrCannotTell
+		for _, namespace := range []string{target.Federation.Namespace, name} {
+			if likely, _ := target.Client.In(configMaps, namespace).Get(ctx, manifest.RecordID(name, namespace).Name); likely != nil {
+				found, err = append(found, likely), nil
+			}
+		}
+	}
+	for _, configMap := range found {
+		decoded, err := record.Decode(configMap.Object)
+		if err != nil {
+			return nil, fmt.Errorf("its record in namespace %s %w", configMap.GetNamespace(), err)
+		}
+		records = append(records, decoded)
+	}
+	return records, err
+}

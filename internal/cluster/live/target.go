@@ -1,0 +1,74 @@
+package live
+
+import (
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
+	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/record"
+	"github.com/kubectl-fed/kubectl-fed/internal/release"
+	"github.com/kubectl-fed/kubectl-fed/internal/report"
+	"github.com/kubectl-fed/kubectl-fed/internal/secret"
+	"github.com/kubectl-fed/kubectl-fed/internal/snapshot"
+)
+
+// Target is one cluster, and what the files want there.
+type Target struct {
+	Name       string
+	Client     *cluster.Client
+	Federation record.FederationID
+	Objects    []*manifest.Object
+	// Formerly are the earlier names of the cluster, and of the federation on it.
+	Formerly record.Formerly
+	// AnyName says that Name is only a context's, so the record may know the cluster by another.
+	AnyName bool
+	// FromRecord says that there are no templates, and that status is to go by the record.
+	FromRecord bool
+	// Releases are the Helm releases here. Their hooks are not among the Objects.
+	Releases []release.Release
+	// Revision, Files and Vars are as in fleet.Cluster. Without a Revision, a run leaves the history and the variables as they are.
+	Revision, Files string
+	Vars            fleet.Vars
+	// Part, if set, returns what the history is to keep of the revision. Undoes is as in record.Revision.
+	Part   func() *fleet.Fleet
+	Undoes string
+	// Elsewhere is as in fleet.Cluster.
+	Elsewhere []manifest.ID
+	// Provided are the Namespaces and CRDs of the apps that go first, on which a dry run cannot build.
+	Provided []*manifest.Object
+	// Unseen is as in fleet.Cluster.
+	Unseen []fleet.Unseen
+	// Expect, if set, says why a run must not begin on the cluster as it is found.
+	Expect func(*snapshot.Snapshot) error
+	// Redactor hides the secret values that may stand in objects of any kind.
+	Redactor secret.Redactor
+	// Drained says that the files take everything off this cluster.
+	Drained bool
+	// Partial says that Objects are only some of those that the files want here.
+	Partial bool
+	// UID is that of the cluster's kube-system namespace, or "" if it is not pinned.
+	UID string
+	// OnProgress, if set, hears how far the work on this cluster is.
+	OnProgress func(report.Progress)
+}
+
+// Want gives the target all that a cluster should have.
+func (t *Target) Want(c *fleet.Cluster) {
+	t.Objects, t.Releases, t.Revision, t.Files, t.Vars = c.Objects, c.Releases, c.Revision, c.Files, c.Vars
+	t.Drained = c.Drained
+	t.Elsewhere, t.Unseen, t.Redactor = c.Elsewhere, c.Unseen, secret.NewRedactor(c.Masked)
+}
+
+// Progress reports what is going on.
+func (t Target) Progress(activity string, done, total int) {
+	if t.OnProgress != nil {
+		t.OnProgress(report.Progress{Cluster: t.Name, Activity: activity, Done: done, Total: total})
+	}
+}
+
+// Finish reports that the work on this cluster is over, and closes its connection.
+func (t Target) Finish() {
+	t.Client.Disconnect()
+	if t.OnProgress != nil {
+		t.OnProgress(report.Progress{Cluster: t.Name, Finished: true})
+	}
+}

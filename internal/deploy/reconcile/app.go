@@ -1,0 +1,238 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/apply"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/balance"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/deploy/rollout"
+	"github.com/kubectl-fed/kubectl-fed/internal/deploy/together"
+	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/revisions"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/schedule"
+)
+
+// Revision is one app's files at one moment, ready to be applied.
+type Revision struct {
+	together.App
+	// Servers are where the targets' contexts lead, and Landmarks tell apart those that share a server. Both are by name.
+	Servers   map[string]string
+	Landmarks map[string]live.Landmarks
+	Warnings  []string
+	// Unread says why clusters could not be read for their charts or variables, by name. Their objects are a guess.
+	Unread map[string]error
+	// Reload renders the same app again.
+	Reload func() (*Revision, error)
+
+	// loaded is when its reading began, and edition counts the changes to the files.
+	loaded  time.Time
+	edition int
+}
+
+// id is that of the first cluster. Only their variables can give others another.
+func (r *Revision) id() string { return r.Targets[0].Revision }
+
+// sawClusters reports whether its objects depend on what the clusters had when it was loaded.
+func (r *Revision) sawClusters() bool {
+	return len(r.Unread) > 0 || slices.ContainsFunc(r.Targets, func(t live.Target) bool { return len(t.Releases)+len(t.Vars.Values) > 0 })
+}
+
+// sameFiles reports whether two revisions come from the same input, on the same servers.
+func (r *Revision) sameFiles(other *Revision) bool {
+	return maps.Equal(r.Servers, other.Servers) && slices.EqualFunc(r.Targets, other.Targets, func(a, b live.Target) bool {
+		guessed := r.Unread[a.Name] != nil || other.Unread[a.Name] != nil
+		return a.Name == b.Name && a.Files == b.Files && (guessed || revisions.SameSecrets(wanted(a), wanted(b)))
+	})
+}
+
+func wanted(t live.Target) *fleet.Cluster {
+	return &fleet.Cluster{Objects: t.Objects, Releases: t.Releases}
+}
+
+// state is how far a release has got.
+type state string
+
+const (
+	pending state = "pending"
+	applied state = "applied"
+	waiting state = "waiting"
+	failed  state = "failed"
+	// held means that someone has rolled the release back.
+	held state = "held"
+)
+
+// app is one federation.
+type app struct {
+	*controller
+	name   string
+	log    *slog.Logger
+	life   context.Context
+	cancel func()
+	memory balance.Memory
+	// balanceWarnings are the last ones logged, and announced the last state. Each belongs to one task.
+	balanceWarnings []string
+	announced       string
+
+	mu       sync.Mutex
+	revision *Revision
+	attempt  *attempt
+	keepers  map[string]*keeper
+	// inForce is the revision whose Schedules hold, or nil if only the clusters know.
+	inForce *Revision
+	// outdated is when something last changed what a revision may have seen of the clusters.
+	outdated  time.Time
+	releasing bool
+}
+
+// attempt is what is known of the release of one version of the files. The app's mutex guards it.
+type attempt struct {
+	state state
+	// first is set for the files that the process started with. Only they can have a past in the histories.
+	first bool
+	// since has each cluster's newest revision when the release first read it.
+	since map[string]int
+	// ready are the clusters that have it, and gaveUp those on which it has failed for good.
+	ready, gaveUp sets.Set[string]
+	// run is the start of the latest try, which is the time of its revisions.
+	run time.Time
+}
+
+func newApp(ctx context.Context, c *controller, name string) *app {
+	a := &app{controller: c, name: name, log: c.Log.With("app", name)}
+	a.life, a.cancel = context.WithCancel(ctx)
+	return a
+}
+
+func (a *app) stop() {
+	a.cancel()
+	a.Metrics.forget(a.name, "")
+}
+
+func (a *app) enqueue(t task, cluster string) { a.queue.Add(key{t, a.name, cluster}) }
+
+func (a *app) repairAll() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for name := range a.keepers {
+		a.enqueue(repairTask, name)
+	}
+}
+
+func (a *app) welcomeBack(cluster string) {
+	a.enqueue(repairTask, cluster)
+	a.enqueue(balanceTask, "")
+	a.retryIfWaiting()
+}
+
+func (a *app) retryIfWaiting() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.attempt.state == waiting && !a.releasing {
+		a.enqueue(releaseTask, "")
+	}
+}
+
+// reconsider has the release judged again, since someone else has changed a cluster.
+func (a *app) reconsider() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.outdated, a.attempt.gaveUp = time.Now(), sets.New[string]()
+	a.enqueue(releaseTask, "")
+}
+
+// adopt takes a newer revision, and gives each of its clusters a keeper.
+func (a *app) adopt(revision *Revision) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.revision == nil || !a.revision.sameFiles(revision) {
+		a.attempt = &attempt{state: pending, first: a.revision == nil, since: map[string]int{}, ready: sets.New[string](), gaveUp: sets.New[string]()}
+		a.queue.Forget(key{releaseTask, a.name, ""})
+		a.log.Info("applying the files", "revision", revision.id(), "clusters", len(revision.Targets))
+		for _, warning := range revision.Warnings {
+			a.log.Warn(warning)
+		}
+	}
+	a.revision = revision
+	current := map[string]*keeper{}
+	for _, target := range revision.Targets {
+		id, landmarks := identity{revision.Servers[target.Name], target.UID, target.Federation}, revision.Landmarks[target.Name]
+		k := a.keepers[target.Name]
+		if k != nil && (k.identity != id || k.landmarks.Differ(landmarks)) {
+			a.log.Warn("this is now another server or federation; the earlier one is left as it is", "cluster", target.Name, "server", id.server)
+			k = nil
+		}
+		if k == nil {
+			k = newKeeper(a, target.Name, id)
+		}
+		k.landmarks, current[target.Name] = cmp.Or(landmarks, k.landmarks), k
+	}
+	for name, k := range a.keepers {
+		if current[name] != k {
+			k.stop()
+			a.Metrics.forget(a.name, name)
+		}
+	}
+	a.keepers = current
+}
+
+// view returns the newest revision with its keepers. Neither is changed afterwards.
+func (a *app) view() (*Revision, map[string]*keeper) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.revision, a.keepers
+}
+
+// noteReady reports whether it is news that a cluster has the release.
+func (a *app) noteReady(cluster string, ready bool) (news bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	// A run of earlier files may still be ending.
+	if news = ready && !a.attempt.run.IsZero() && !a.attempt.ready.Has(cluster); news {
+		a.attempt.ready.Insert(cluster)
+	}
+	return news
+}
+
+// readiness says whether other apps can build on this one on a cluster, and if not, whether that may soon change.
+func (a *app) readiness(cluster string) (ready, busy bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.attempt.ready.Has(cluster) || a.attempt.state == held, a.releasing || a.attempt.state == pending
+}
+
+// runOptions returns a revision's options with what every run of a reconciler adds.
+func (a *app) runOptions(revision *Revision, keepers map[string]*keeper) rollout.Options {
+	options := revision.Options
+	options.Unselected = slices.Clone(options.Unselected)
+	for i := range options.Unselected {
+		options.Unselected[i].Client = options.Unselected[i].Client.Fresh()
+	}
+	options.Balance.Paced, options.Balance.Wary, options.Balance.Memory = true, options.Rollout != nil, &a.memory
+	options.Balance.Failover = func(name string, terms *schedule.Adaptive) bool {
+		return terms.FailoverAfter > 0 && a.sight.lostFor(name) >= terms.FailoverAfter
+	}
+	options.Turn = func(name string) func() {
+		keepers[name].turn.Lock()
+		return keepers[name].turn.Unlock
+	}
+	return options
+}
+
+// sideOptions returns those of a run that only keeps what a cluster has. It may work under the release's lock.
+// Taking over and recreating are for changes to the files.
+func sideOptions(release rollout.Options) apply.Options {
+	return apply.Options{
+		Permissions: plan.Permissions{ForceConflicts: true, AllowDataLoss: release.AllowDataLoss}, CreateNamespace: release.CreateNamespace,
+		Timeout: release.Timeout, Runner: release.Runner + ", repairing", UnderLockOf: release.Runner,
+	}
+}

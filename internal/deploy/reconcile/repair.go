@@ -1,0 +1,113 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/balance"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/deploy/rollout"
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/report"
+)
+
+// repair applies what a cluster has been given. While nothing has drifted, that only reads.
+func (a *app) repair(ctx context.Context, name string) next {
+	revision, keepers := a.view()
+	k := keepers[name]
+	if k == nil {
+		return next{}
+	}
+	if a.sight.down(name) {
+		k.watches.stop()
+		return next{}
+	}
+	k.turn.Lock()
+	defer k.turn.Unlock()
+	select {
+	case a.repairs <- struct{}{}:
+		defer func() { <-a.repairs }()
+	case <-ctx.Done():
+		return next{}
+	}
+	defer a.Metrics.health.watch("a repair of " + a.name + " on " + name)()
+
+	target := revision.Targets[slices.IndexFunc(revision.Targets, func(t live.Target) bool { return t.Name == name })]
+	source := target.Client
+	target.Client = a.sight.client(target)
+	defer target.Client.Disconnect()
+	defer a.sight.check(target)
+	now, err := k.read(k.life, revision, target)
+	if err != nil {
+		k.report(report.Cluster{Error: err.Error()}, "repaired", "", k.life.Err() != nil || target.Client.Lost() != nil)
+		return next{backOff: true}
+	}
+	k.mu.Lock()
+	k.kept = now
+	suspended := k.suspended
+	k.mu.Unlock()
+	if now == nil {
+		if k.watches.stop(); suspended {
+			// A resume changes no object, so no watch would tell of it.
+			return next{after: lookAgain}
+		}
+		return next{}
+	}
+	a.Metrics.keeps(a.name, name, now.running.ID)
+	k.watches.follow(k, source, now.Objects)
+	return k.enforce(k.life, revision, now)
+}
+
+func (k *keeper) enforce(ctx context.Context, revision *Revision, now *kept) next {
+	target, workloads := now.Target, revision.Options.Workloads
+	if now.part != nil {
+		workloads = slices.Concat(workloads, now.part.Workloads)
+	}
+	if len(workloads) > 0 {
+		defer k.app.enqueue(balanceTask, "")
+	}
+	target.Objects = nil
+	for _, object := range now.Objects {
+		if k.fights.Pause(object.ID(), time.Now()) == 0 && !k.givesUp(revision, object.ID()) {
+			target.Objects = append(target.Objects, balance.Unnumbered(object, workloads))
+		}
+	}
+	var due next
+	if len(target.Objects) > 0 {
+		ran := rollout.Run(ctx, []live.Target{target}, rollout.Options{Concurrency: 1, Options: sideOptions(revision.Options)})
+		result := ran.Clusters[0]
+		if result.Error == errMovedOn.Error() || result.Suspension != nil {
+			return next{after: repairDelay}
+		}
+		k.report(result, "repaired", now.running.ID, ctx.Err() != nil || target.Client.Lost() != nil)
+		k.noteFights(result)
+		due.backOff = !ran.Succeeded
+	}
+	due.after = k.fights.Next(time.Now())
+	return due
+}
+
+// givesUp reports whether the files have moved an object to another app. A repair would take it back from that app.
+func (k *keeper) givesUp(revision *Revision, id manifest.ID) bool {
+	siblings := revision.Options.Siblings
+	return siblings != nil && siblings.Wanted(k.name, id) && !slices.ContainsFunc(revision.Targets, func(t live.Target) bool {
+		return t.Name == k.name && slices.ContainsFunc(t.Objects, func(o *manifest.Object) bool { return o.ID() == id })
+	})
+}
+
+func (k *keeper) noteFights(result report.Cluster) {
+	for _, object := range result.Objects {
+		if !object.Action.Changes() {
+			continue
+		}
+		if pause := k.fights.Repaired(object.ID(), time.Now()); pause > 0 {
+			k.mu.Lock()
+			writer := cmp.Or(k.writers[object.ID()], "unknown")
+			k.mu.Unlock()
+			k.app.log.Warn("another writer keeps changing it, so the next repair waits; stop that writer, or list the field under ignore",
+				"cluster", k.name, "object", object.ID().String(), "writer", writer, "pause", pause)
+		}
+	}
+}

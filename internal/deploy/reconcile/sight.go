@@ -1,0 +1,153 @@
+package reconcile
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
+)
+
+// A cluster that is down is tried at least this often.
+const maxDownPause = 5 * time.Second
+
+// sight knows which clusters answer. All apps share it.
+type sight struct {
+	Config
+	// ask has a cluster probed.
+	ask func(cluster string)
+
+	mu       sync.Mutex
+	clusters map[string]*contact
+	// blind is the last moment at which most clusters were down, so that the fault was likely on this side.
+	blind time.Time
+}
+
+type contact struct {
+	source *cluster.Client
+	// suspected is when it stopped answering, and down why, once a probe has confirmed that.
+	suspected time.Time
+	down      error
+}
+
+func newSight(config Config, ask func(string)) *sight { return &sight{Config: config, ask: ask} }
+
+func (s *sight) enlist(revisions []*Revision) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	current := map[string]*contact{}
+	for _, revision := range revisions {
+		for _, target := range revision.Targets {
+			c := cmp.Or(s.clusters[target.Name], &contact{})
+			c.source, current[target.Name] = target.Client, c
+			if s.Metrics.up(target.Name, c.down == nil); c.down != nil {
+				s.ask(target.Name)
+			}
+		}
+	}
+	for name := range s.clusters {
+		if current[name] == nil {
+			s.Metrics.forget("", name)
+		}
+	}
+	s.clusters = current
+}
+
+// client returns a new one for a target. If the cluster is down, its requests fail at once.
+func (s *sight) client(target live.Target) *cluster.Client {
+	client := target.Client.Fresh()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if c := s.clusters[target.Name]; c != nil && c.down != nil {
+		client.Fail(c.down)
+	}
+	return client
+}
+
+func (s *sight) down(name string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.clusters[name] != nil && s.clusters[name].down != nil
+}
+
+// lostFor returns how long a cluster has been down while most of the others were in sight.
+func (s *sight) lostFor(name string) time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c := s.clusters[name]
+	if s.noteBlindness(); c == nil || c.down == nil {
+		return 0
+	}
+	return min(time.Since(c.suspected), time.Since(s.blind))
+}
+
+func (s *sight) noteBlindness() {
+	down := 0
+	for _, c := range s.clusters {
+		if c.down != nil {
+			down++
+		}
+	}
+	if 2*down > len(s.clusters) {
+		s.blind = time.Now()
+	}
+}
+
+// check suspects a cluster if a run has lost it.
+func (s *sight) check(target live.Target) {
+	if target.Client.Broken() {
+		s.suspect(target.Name)
+	}
+}
+
+func (s *sight) suspect(name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if c := s.clusters[name]; c != nil && c.suspected.IsZero() {
+		c.suspected = time.Now()
+		s.ask(name)
+	}
+}
+
+// probe asks a suspected cluster over a new connection, which is refused at once where an old one would be retried.
+func (s *sight) probe(ctx context.Context, name string) (_ next, returned bool) {
+	s.mu.Lock()
+	c := s.clusters[name]
+	if c == nil || c.suspected.IsZero() {
+		s.mu.Unlock()
+		return next{}, false
+	}
+	source := c.source
+	s.mu.Unlock()
+	client := source.Apart()
+	_, _, err := client.Probe(ctx)
+	if client.Disconnect(); ctx.Err() != nil {
+		return next{}, false
+	}
+	s.Metrics.up(name, err == nil)
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	wasDown := c.down != nil
+	s.noteBlindness()
+	if c.down = err; err != nil {
+		if !wasDown {
+			s.Log.Error("the cluster is down", "cluster", name, "error", err)
+			source.Fresh().Abandon(err)
+		}
+		return next{after: min(max(time.Since(c.suspected)/2, repairDelay), maxDownPause)}, false
+	}
+	if wasDown {
+		s.Log.Info("the cluster is back", "cluster", name, "after", time.Since(c.suspected).Round(time.Second))
+		// Those that went with it may be back too.
+		for other, contact := range s.clusters {
+			if contact.down != nil {
+				s.ask(other)
+			}
+		}
+	}
+	c.suspected = time.Time{}
+	return next{}, wasDown
+}

@@ -1,0 +1,114 @@
+// Package history reads the revisions of a federation from its clusters, and turns them back into what an apply needs.
+package history
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/archive"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/facts"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
+	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/revisions"
+	"github.com/kubectl-fed/kubectl-fed/internal/record"
+	"github.com/kubectl-fed/kubectl-fed/internal/release"
+	"github.com/kubectl-fed/kubectl-fed/internal/snapshot"
+)
+
+// Cluster is one cluster with its record.
+type Cluster struct {
+	live.Target
+	// Record is empty if there is none.
+	Record *record.Record
+	Err    error
+	// archived is as in facts.Cluster. If it is zero, the history is under the target's own name.
+	archived record.FederationID
+}
+
+// Read reads the records. With anyName, each cluster takes the name that its record gives it.
+func Read(ctx context.Context, targets []live.Target, concurrency int, anyName bool) []Cluster {
+	clusters := make([]Cluster, len(targets))
+	parallel.Each(targets, concurrency, func(i int, target live.Target) {
+		target.Progress("reading", 0, 0)
+		defer target.Finish()
+		read, err := facts.Read(ctx, target, nil, facts.Options{AnyName: anyName})
+		if clusters[i] = (Cluster{Target: target, Record: &record.Record{}, Err: err}); err == nil && read.Record != nil {
+			clusters[i].Record, clusters[i].archived = read.Record, read.Archived
+			if anyName {
+				clusters[i].Name = read.Record.Cluster
+			}
+		}
+	})
+	return clusters
+}
+
+// Histories returns those of the clusters that have one.
+func Histories(clusters []Cluster) (histories []revisions.Cluster) {
+	for _, c := range clusters {
+		if len(c.Record.History) > 0 {
+			histories = append(histories, revisions.Cluster{Name: c.Name, History: c.Record.History})
+		}
+	}
+	return histories
+}
+
+func (c Cluster) archive() archive.Archive {
+	return archive.Archive{Client: c.Client, Federation: cmp.Or(c.archived, c.Federation)}
+}
+
+// Back returns the target of a run that takes the cluster to one of its revisions.
+func (c Cluster) Back(ctx context.Context, to record.Revision) (live.Target, error) {
+	target := c.Target
+	part, err := c.archive().Read(ctx, to)
+	if err != nil {
+		return target, err
+	}
+	wanted := part.Clusters[0]
+	wanted.Name, wanted.Vars.Found = c.Name, c.Record.Vars
+	err = RestoreReleases(ctx, target, wanted, func(past release.Past, earlier release.State) (release.State, error) { return past.Back(earlier), nil })
+	target.Want(wanted)
+	running := c.Record.History.Running()
+	target.Files = running.Files
+	target.Part, target.Undoes = func() *fleet.Fleet { return part }, cmp.Or(running.Undoes, running.ID)
+	if target.Undoes == to.ID {
+		// It returns to what the files gave.
+		target.Undoes = running.ID
+	}
+	target.Expect = func(seen *snapshot.Snapshot) error {
+		if seen.Record == nil || seen.Record.History.Newest().Number != c.Record.History.Newest().Number {
+			return errors.New("another run has changed this cluster since its history was read; run again")
+		}
+		return nil
+	}
+	return target, err
+}
+
+// RestoreReleases joins a cluster's stored releases with what the cluster has of them now. Next gives each one's state.
+func RestoreReleases(ctx context.Context, target live.Target, wanted *fleet.Cluster, next func(release.Past, release.State) (release.State, error)) error {
+	if len(wanted.Releases) == 0 {
+		return nil
+	}
+	var ids []release.ID
+	for _, r := range wanted.Releases {
+		ids = append(ids, r.ID)
+	}
+	read, err := facts.Read(ctx, target, ids, facts.Options{AnyName: true})
+	if err != nil {
+		return err
+	}
+	for i := range wanted.Releases {
+		r := &wanted.Releases[i]
+		secret := read.Secrets[r.ID]
+		if r.State, err = next(read.Past(r.ID, nil), r.State); err != nil {
+			return err
+		}
+		// Without its output, a release can only be recognized by its objects.
+		r.Stored, r.StoredVersion, r.Unstorable = secret.State, secret.Version, secret.Forbidden || r.Output == nil
+		if r.Stored != nil {
+			wanted.Masked = append(wanted.Masked, r.Stored.Masked...)
+		}
+	}
+	return nil
+}

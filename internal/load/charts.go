@@ -1,0 +1,229 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/facts"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/helm"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/sops"
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
+	"github.com/kubectl-fed/kubectl-fed/internal/release"
+	"github.com/kubectl-fed/kubectl-fed/internal/render"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/placement"
+)
+
+// Access is the way to the clusters that a command acts on.
+type Access struct {
+	// Targets returns those among a fleet that has no objects yet.
+	Targets     func(outline *fleet.Fleet) ([]live.Target, error)
+	Concurrency int
+	Options     facts.Options
+}
+
+// charts fills in the builds of Helm sources.
+type charts struct {
+	Request
+	parsed sync.Map
+	// sites are the clusters of Access, by name, once a chart has needed them.
+	sites map[string]*site
+	// assumed are the releases of the other clusters, by name.
+	assumed map[string][]release.Release
+}
+
+func newCharts(request Request) *charts {
+	request.Charts = cmp.Or(request.Charts, &helm.Charts{})
+	return &charts{Request: request}
+}
+
+// build renders each chart: for every cluster of Access apart, and once for all the
+// others that expand it alike. Files that are not sound are no reason to contact a cluster.
+func (c *charts) build(ctx context.Context, outline *fleet.Fleet, builds *render.Builds, openers map[render.Source]*sops.Opener, sound bool) error {
+	of := map[*render.Build]*chart{}
+	for _, build := range builds.All {
+		if build.Source.Release != nil {
+			of[build] = c.chart(ctx, build.Source, openers[build.Source])
+		}
+	}
+	if len(of) > 0 && sound && c.Access != nil && c.sites == nil {
+		targets, err := c.Access.Targets(outline)
+		if err != nil {
+			return err
+		}
+		c.sites = map[string]*site{}
+		for _, target := range targets {
+			c.sites[target.Name] = &site{Target: target, defined: c.defined(target.Name), tries: map[release.ID]try{}}
+		}
+	}
+	c.visitSites(ctx, builds.All, of)
+
+	var all, assumed []*render.Build
+	c.assumed = map[string][]release.Release{}
+	for _, build := range builds.All {
+		if chart := of[build]; chart != nil {
+			all = append(all, c.split(build, chart)...)
+			if len(build.Clusters) == 0 {
+				continue
+			}
+			assumed = append(assumed, build)
+		}
+		all = append(all, build)
+	}
+	// A chart also waits for downloads.
+	parallel.Each(assumed, max(4, runtime.GOMAXPROCS(0)), func(_ int, build *render.Build) { c.assume(ctx, build, of[build]) })
+	for _, build := range assumed {
+		c.standIn(build, all, of)
+	}
+	builds.All = all
+	return nil
+}
+
+func (c *charts) chart(ctx context.Context, in render.Source, opener *sops.Opener) *chart {
+	located := locate(in.Release)
+	located.Opener = opener
+	if c.Visit != nil {
+		c.visit(located.Paths()...)
+	}
+	return &chart{
+		Source: in, opener: opener, id: release.ID{Namespace: located.Namespace, Name: located.Name},
+		parsed: &c.parsed, staged: c.Access == nil && !c.WithReleases,
+		open: sync.OnceValues(func() (*helm.Chart, error) {
+			ctx, cancel := context.WithTimeout(ctx, helm.TimeLimit)
+			defer cancel()
+			return c.Charts.Open(ctx, located)
+		}),
+	}
+}
+
+func (c *charts) visitSites(ctx context.Context, builds []*render.Build, of map[*render.Build]*chart) {
+	wanted := map[*site][]*chart{}
+	for _, build := range builds {
+		for _, cluster := range build.Clusters {
+			if s := c.sites[cluster.Name()]; s != nil && of[build] != nil {
+				wanted[s] = append(wanted[s], of[build])
+			}
+		}
+	}
+	c.eachSite(func(s *site) { s.install(ctx, wanted[s], c.Access.Options) })
+}
+
+func (c *charts) eachSite(work func(*site)) {
+	if len(c.sites) == 0 {
+		return
+	}
+	parallel.Each(slices.Collect(maps.Values(c.sites)), c.Access.Concurrency, func(_ int, s *site) {
+		work(s)
+		if len(c.sites) > c.Access.Concurrency {
+			// A connection for each of a large fleet's clusters would use up the open files.
+			s.Client.Disconnect()
+		}
+	})
+}
+
+// split returns a build for each cluster that has been read, and leaves the others in the given one.
+func (c *charts) split(build *render.Build, chart *chart) (own []*render.Build) {
+	var others []*placement.Destination
+	for _, cluster := range build.Clusters {
+		if s := c.sites[cluster.Name()]; s != nil && s.err == nil {
+			in := s.installs[chart]
+			own = append(own, &render.Build{Source: build.Source, Clusters: []*placement.Destination{cluster}, Objects: in.objects, Problems: in.problems})
+			continue
+		}
+		others = append(others, cluster)
+		c.assumed[cluster.Name()] = append(c.assumed[cluster.Name()], release.Release{State: release.State{ID: chart.id}})
+	}
+	build.Clusters = others
+	return own
+}
+
+// assume renders a chart for clusters that were not read.
+func (c *charts) assume(ctx context.Context, build *render.Build, chart *chart) {
+	site := chart.assumed()
+	site.Defined = c.defined(build.Clusters[0].Name())
+	build.Objects = chart.objects(c.Renderings.render(ctx, chart, site, &build.Problems), &build.Problems)
+	if opened, err := chart.open(); err == nil && c.Access == nil && opened.Asks() && (site.KubeVersion == "" || site.APIVersions == nil) {
+		build.Problems.Notef(chart.From, "%s: %s", title(chart.Source), helm.Guessed)
+	}
+}
+
+// standIn helps a chart that fails without a cluster to look at. Nothing is written to the clusters
+// that were not read, but a move has to know what they want: they get the objects of one that was.
+func (c *charts) standIn(assumed *render.Build, all []*render.Build, of map[*render.Build]*chart) {
+	if _, err := of[assumed].open(); err != nil || assumed.Problems.Err() == nil {
+		return
+	}
+	for _, build := range all {
+		if of[build] == nil && build.Source.Index == assumed.Source.Index && build.Problems.Err() == nil {
+			assumed.Objects, assumed.Problems = build.Objects, manifest.Problems{}
+			return
+		}
+	}
+	for _, cluster := range assumed.Clusters {
+		if s := c.sites[cluster.Name()]; s != nil {
+			assumed.Problems.Notef(assumed.Source.From, "%s could not see cluster %s: %v", title(assumed.Source), s.Name, s.err)
+		}
+	}
+}
+
+// attach gives the rendered clusters their releases, and moves the hooks there.
+func (c *charts) attach(rendered *fleet.Fleet) {
+	if c.Access == nil && !c.WithReleases {
+		return
+	}
+	for _, cluster := range rendered.Clusters {
+		cluster.Releases = c.assumed[cluster.Name]
+		if s := c.sites[cluster.Name]; s != nil && s.err != nil {
+			cluster.Err = s.err
+		} else if s != nil {
+			cluster.Releases = s.releases()
+		}
+		for i := range cluster.Releases {
+			r := &cluster.Releases[i]
+			cluster.Objects, cluster.Masked = takeHooks(r, cluster.Objects), append(cluster.Masked, r.Masked...)
+			if r.Stored != nil {
+				// The live objects still have those.
+				cluster.Masked = append(cluster.Masked, r.Stored.Masked...)
+			}
+		}
+	}
+}
+
+// takeHooks moves a release's hooks to it, and returns the other objects.
+func takeHooks(r *release.Release, objects []*manifest.Object) (others []*manifest.Object) {
+	r.DeleteHooks = nil
+	for _, object := range objects {
+		if object.Hook.Release != r.String() {
+			others = append(others, object)
+			continue
+		}
+		if r.Hooks = append(r.Hooks, object); strings.Contains(strings.ToLower(object.Hook.Events), "-"+string(release.Delete)) {
+			r.DeleteHooks = append(r.DeleteHooks, object.Object)
+		}
+	}
+	return others
+}
+
+// recognized reports whether the fleet is final. It is not if a release with no
+// stored state was rendered in a way that its cluster turns out not to have been given.
+func (c *charts) recognized(ctx context.Context, rendered *fleet.Fleet) bool {
+	clusters := map[string]*fleet.Cluster{}
+	for _, cluster := range rendered.Clusters {
+		clusters[cluster.Name] = cluster
+	}
+	var again atomic.Bool
+	c.eachSite(func(s *site) {
+		if !s.recognize(ctx, clusters[s.Name].Objects) {
+			again.Store(true)
+		}
+	})
+	return !again.Load()
+}

@@ -1,0 +1,189 @@
+// Package helm loads and renders charts with Helm's own libraries.
+package helm
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	"helm.sh/helm/v4/pkg/chart/common/util"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	"helm.sh/helm/v4/pkg/chart/v2/loader"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/load/sops"
+)
+
+// TimeLimit is how long a chart may take to download, or to render.
+const TimeLimit = 2 * time.Minute
+
+// Release is a chart with its values. Paths start at the working directory.
+type Release struct {
+	Name, Namespace string
+	// Chart is a path if Local is set, and else whatever Helm can fetch.
+	Chart         string
+	Local         bool
+	Repo, Version string
+	ValuesFiles   []string
+	// OptionalFiles are those of ValuesFiles that need not exist.
+	OptionalFiles []string
+	Values        map[string]any
+	// Opener, if set, reads the values files that are encrypted.
+	Opener *sops.Opener
+}
+
+// Charts loads each chart once. The zero value is ready, and safe for concurrent use.
+type Charts struct {
+	// splits has the documents of each text that a template has given. Most are the same for every cluster.
+	splits sync.Map
+
+	mutex sync.Mutex
+	loads map[address]func() (*content, error)
+}
+
+// address says where a chart is.
+type address struct {
+	chart, repo, version string
+	local                bool
+}
+
+// content is a chart as loaded. Releases share it, so nothing may change it.
+type content struct {
+	chart  *chart.Chart
+	digest [sha256.Size]byte
+	// withoutValues is the digest of all but the values.yaml files, and hasSecrets whether any file spells out a Secret.
+	withoutValues [sha256.Size]byte
+	hasSecrets    func() bool
+}
+
+// Helm's libraries print values to the standard logger when they cannot merge them.
+var silenceHelm = sync.OnceFunc(func() { log.SetOutput(io.Discard) })
+
+// Open returns the release's chart with its values merged, and checked against the chart's schema.
+func (c *Charts) Open(ctx context.Context, r Release) (*Chart, error) {
+	silenceHelm()
+	if err := chartutil.ValidateReleaseName(r.Name); err != nil {
+		return nil, fmt.Errorf("release name %q: %w", r.Name, err)
+	}
+	values, err := r.mergedValues()
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := untilDone(ctx, c.loader(address{r.Chart, r.Repo, r.Version, r.Local}))
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := json.Marshal(values)
+	if err != nil {
+		return nil, err
+	}
+	opened := &Chart{
+		splits: &c.splits, release: r, loaded: loaded, chart: clone(loaded.chart), values: values,
+		inputs: fmt.Sprintf("%x", sha256.Sum256(slices.Concat(loaded.digest[:], encoded))),
+	}
+	opened.ownAPIs = sync.OnceValue(opened.readOwnAPIs)
+	if err := opened.prepare(); err != nil {
+		return nil, err
+	}
+	return opened, nil
+}
+
+func (c *Charts) loader(at address) func() (*content, error) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.loads == nil {
+		c.loads = map[address]func() (*content, error){}
+	}
+	if c.loads[at] == nil {
+		c.loads[at] = sync.OnceValues(at.load)
+	}
+	return c.loads[at]
+}
+
+func (a address) load() (*content, error) {
+	read := a.fetch
+	if a.local {
+		read = func() (*chart.Chart, error) { return loader.Load(a.chart) }
+	}
+	loaded, err := read()
+	if err != nil {
+		return nil, err
+	}
+	var listing []string
+	for _, file := range loaded.Raw {
+		listing = append(listing, fmt.Sprintf("%q %x", file.Name, sha256.Sum256(file.Data)))
+	}
+	slices.Sort(listing)
+	found := &content{chart: loaded, digest: sha256.Sum256([]byte(strings.Join(listing, "\n")))}
+	found.withoutValues = sha256.Sum256([]byte(strings.Join(slices.DeleteFunc(listing, listedValues.MatchString), "\n")))
+	found.hasSecrets = sync.OnceValue(func() bool { return hasSecrets(loaded) })
+	return found, nil
+}
+
+// untilDone stops waiting when the context ends, which Helm's downloads and templates do not notice.
+func untilDone[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	var result, none T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = work()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return none, fmt.Errorf("it did not finish in time: %w", context.Cause(ctx))
+	}
+}
+
+// clone copies the parts of a chart that Helm changes when it settles the dependencies.
+func clone(original *chart.Chart) *chart.Chart {
+	copied, metadata := *original, *original.Metadata
+	copied.Metadata = &metadata
+	metadata.Dependencies = slices.Clone(metadata.Dependencies)
+	for i, dependency := range metadata.Dependencies {
+		metadata.Dependencies[i] = new(*dependency)
+	}
+	copied.SetDependencies()
+	for _, dependency := range original.Dependencies() {
+		copied.AddDependency(clone(dependency))
+	}
+	return &copied
+}
+
+// prepare does what "helm install" does before it looks at a cluster.
+func (c *Chart) prepare() error {
+	if kind := c.chart.Metadata.Type; kind != "" && kind != "application" {
+		return fmt.Errorf("%s: %s charts are not installable", c.place("type:"), kind)
+	}
+	for i, wanted := range c.chart.Metadata.Dependencies {
+		if !slices.ContainsFunc(c.chart.Dependencies(), func(has *chart.Chart) bool { return has.Name() == wanted.Name }) {
+			return fmt.Errorf("%s: the dependency %q is missing from charts/\nfetch it with: helm dependency build",
+				c.dependencyPlace(i), wanted.Name)
+		}
+	}
+	if err := chartutil.ProcessDependencies(c.chart, common.Values(c.values)); err != nil {
+		return fmt.Errorf("%s: %s", c.place("dependencies:"), c.mask(err.Error()))
+	}
+	all, err := util.CoalesceValues(c.chart, c.values)
+	if err != nil {
+		return fmt.Errorf("the values cannot be merged: %s", c.mask(err.Error()))
+	}
+	if c.release.Opener != nil && c.release.Opener.Sealed() {
+		// A placeholder need not fit the schema.
+		return nil
+	}
+	if err := util.ValidateAgainstSchema(c.chart, all); err != nil {
+		return c.explainSchema(err)
+	}
+	return nil
+}

@@ -1,0 +1,159 @@
+package helm
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"text/template"
+
+	"helm.sh/helm/v4/pkg/chart/common"
+	"helm.sh/helm/v4/pkg/chart/common/util"
+	chart "helm.sh/helm/v4/pkg/chart/v2"
+	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
+	"helm.sh/helm/v4/pkg/engine"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/load/source"
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+)
+
+// Guessed is the warning for a chart that Asks, and is rendered with Helm's defaults.
+const Guessed = "the chart asks for the cluster's version or APIs, and is given Helm's defaults; " +
+	"set kubeVersion and apiVersions on the Cluster, as \"kubectl fed clusters --capabilities\" prints them"
+
+// defaultKubeVersion is that of the built-in client-go, as in Helm, whose own default depends on how the program was built.
+const defaultKubeVersion = "v1.37.0"
+
+// Chart is a chart with one release's values, and only the dependencies that
+// they enable. It is safe for concurrent use.
+type Chart struct {
+	loaded  *content
+	release Release
+	chart   *chart.Chart
+	values  map[string]any // the user's
+	inputs  string
+	splits  *sync.Map
+	ownAPIs func() []string
+}
+
+// Inputs returns a digest of the chart's content and the values.
+func (c *Chart) Inputs() string { return c.inputs }
+
+// CRDs returns the files in crds/ of the chart and its dependencies.
+func (c *Chart) CRDs() (pieces []source.Piece) {
+	for _, crd := range c.chart.CRDObjects() {
+		pieces = append(pieces, source.Piece{File: c.path(crd.Filename), Text: crd.File.Data})
+	}
+	return pieces
+}
+
+// Asks reports whether the templates mention .Capabilities.
+func (c *Chart) Asks() bool {
+	return slices.ContainsFunc(templatesOf(c.chart), func(file *common.File) bool {
+		return bytes.Contains(file.Data, []byte(".Capabilities"))
+	})
+}
+
+func templatesOf(parent *chart.Chart) []*common.File {
+	files := slices.Clone(parent.Templates)
+	for _, dependency := range parent.Dependencies() {
+		files = append(files, templatesOf(dependency)...)
+	}
+	return files
+}
+
+// Render returns what "helm install" would send, in its order, with the hooks
+// last and without the CRDs. An error of site.Lookup is wrapped.
+func (c *Chart) Render(ctx context.Context, site Site) (Output, error) {
+	capabilities, err := c.capabilities(site)
+	if err != nil {
+		return Output{}, err
+	}
+	options := common.ReleaseOptions{
+		Name: c.release.Name, Namespace: c.release.Namespace,
+		Revision: max(1, site.Revision), IsInstall: !site.Upgrade, IsUpgrade: site.Upgrade,
+	}
+	const schemaChecked = true // by Open
+	values, err := util.ToRenderValuesWithSchemaValidation(c.chart, c.values, options, capabilities, schemaChecked)
+	if err != nil {
+		return Output{}, c.explain(err, nil)
+	}
+	return untilDone(ctx, func() (Output, error) { return c.execute(ctx, values, site) })
+}
+
+func (c *Chart) execute(ctx context.Context, values common.Values, site Site) (Output, error) {
+	var renderer engine.Engine
+	var seen []any
+	var lookupErr error // Helm keeps only the text of an error
+	if site.Lookup != nil {
+		renderer.CustomTemplateFuncs = template.FuncMap{"lookup": func(apiVersion, kind, namespace, name string) (map[string]any, error) {
+			var found map[string]any
+			found, lookupErr = site.Lookup(apiVersion, kind, namespace, name)
+			seen = append(seen, found)
+			return found, lookupErr
+		}}
+	}
+	files, err := renderer.RenderWithContext(ctx, c.chart, values)
+	if lookupErr != nil {
+		return Output{}, fmt.Errorf("the chart's lookup failed: %w", lookupErr)
+	}
+	if err != nil {
+		return Output{}, c.explain(err, seen)
+	}
+	var output Output
+	if output.Pieces, err = c.inOrder(files); err != nil {
+		return Output{}, c.explainOutput(err)
+	}
+	if c.chart.Metadata.Deprecated {
+		output.Warnings = append(output.Warnings, "this chart is deprecated")
+	}
+	return output, nil
+}
+
+func (c *Chart) capabilities(site Site) (*common.Capabilities, error) {
+	capabilities := common.DefaultCapabilities.Copy()
+	version, err := common.ParseKubeVersion(cmp.Or(site.KubeVersion, defaultKubeVersion))
+	if err != nil {
+		return nil, fmt.Errorf("the Kubernetes version is not valid: %w", err)
+	}
+	capabilities.KubeVersion = *version
+	if site.APIVersions != nil {
+		capabilities.APIVersions = slices.Concat(site.APIVersions, c.ownAPIs())
+	}
+	capabilities.APIVersions = slices.Concat(capabilities.APIVersions, site.Defined)
+	wanted := c.chart.Metadata.KubeVersion
+	if wanted != "" && !chartutil.IsCompatibleRange(wanted, capabilities.KubeVersion.String()) {
+		return nil, fmt.Errorf("%s: the chart requires kubeVersion %s, which is incompatible with Kubernetes %s",
+			c.place("kubeVersion:"), wanted, capabilities.KubeVersion.Version)
+	}
+	return capabilities, nil
+}
+
+// readOwnAPIs returns what a cluster serves once the chart's CRDs are installed, which Helm does before it renders.
+func (c *Chart) readOwnAPIs() (apis []string) {
+	// Whoever takes the CRDs reports their mistakes.
+	for _, crd := range source.ParseBuilt(c.CRDs(), &manifest.Problems{}) {
+		apis = append(apis, APIsOf(crd.Object)...)
+	}
+	return apis
+}
+
+// APIsOf returns what a cluster serves for an object that is a CRD.
+func APIsOf(crd *manifest.Object) (apis []string) {
+	if crd.ID().GroupKind() != manifest.CRD {
+		return nil
+	}
+	kind, _ := manifest.Defines(&crd.Unstructured)
+	field, _, _ := unstructured.NestedFieldNoCopy(crd.Object, "spec", "versions")
+	versions, _ := field.([]any)
+	for _, item := range versions {
+		if version, _ := item.(map[string]any); version["served"] == true {
+			api := fmt.Sprintf("%s/%v", kind.Group, version["name"])
+			apis = append(apis, api, api+"/"+kind.Kind)
+		}
+	}
+	return apis
+}

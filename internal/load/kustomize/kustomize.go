@@ -1,0 +1,90 @@
+// Package kustomize builds a kustomization in process, as "kustomize build" does
+// without flags: no plugins, and no files from outside a kustomization's folder.
+package kustomize
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"sigs.k8s.io/kustomize/kyaml/openapi"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/load/source"
+)
+
+// schemaLock guards the one OpenAPI schema that the library keeps for the whole
+// process. Builds share the built-in one; a build that brings its own runs alone.
+var schemaLock sync.RWMutex
+
+// Build returns a piece for each object of the kustomization in dir, and, even
+// if it fails, the local paths that it depends on. Builds may run in parallel.
+// Each file passes through decrypt, unless that is nil.
+func Build(dir string, decrypt func(name string, data []byte) ([]byte, error)) (pieces []source.Piece, paths []string, err error) {
+	d := &disk{FileSystem: filesys.MakeFsOnDisk(), paths: sets.New(dir), decrypt: decrypt}
+	// An absolute path is never taken for the address of a repository.
+	root, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, sets.List(d.paths), err
+	}
+	if info, err := os.Stat(root); err != nil || !info.IsDir() {
+		return nil, sets.List(d.paths), errors.New("there is no such folder")
+	}
+
+	schemaLock.RLock()
+	openapi.Schema() // once loaded, it is only read
+	objects, err := run(d, root)
+	schemaLock.RUnlock()
+	if d.ownSchema {
+		d.alone, d.top = true, ""
+		schemaLock.Lock()
+		openapi.ResetOpenAPI()
+		objects, err = run(d, root)
+		openapi.ResetOpenAPI()
+		schemaLock.Unlock()
+	}
+	if d.refusal != nil {
+		return nil, sets.List(d.paths), d.refusal
+	}
+	if err != nil {
+		return nil, sets.List(d.paths), withoutInput(err)
+	}
+	pieces, err = d.pieces(objects, dir)
+	return pieces, sets.List(d.paths), err
+}
+
+func run(d *disk, root string) (resmap.ResMap, error) {
+	options := krusty.MakeDefaultOptions()
+	options.Reorder = krusty.ReorderOptionUnspecified
+	return krusty.MakeKustomizer(options).Run(d, root)
+}
+
+// pieces names each object after the file that first defined it.
+func (d *disk) pieces(objects resmap.ResMap, dir string) ([]source.Piece, error) {
+	var pieces []source.Piece
+	for _, object := range objects.Resources() {
+		file := filepath.Base(d.top)
+		if origin, _ := object.GetOrigin(); origin != nil && origin.Repo == "" {
+			for _, path := range []string{origin.ConfiguredIn, origin.Path} {
+				if path != "" && d.Exists(filepath.Join(dir, path)) {
+					file = path
+				}
+			}
+		}
+		if d.traced {
+			if err := object.SetOrigin(nil); err != nil {
+				return nil, err
+			}
+		}
+		text, err := object.AsYAML()
+		if err != nil {
+			return nil, err
+		}
+		pieces = append(pieces, source.Piece{File: filepath.Join(dir, file), Text: text})
+	}
+	return pieces, nil
+}

@@ -1,0 +1,123 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"sync"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/sops"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/source"
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/render"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/identity"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/spec"
+)
+
+// unreadable stands for a source that does not exist for some cluster with another's variables.
+const unreadable = "unreadable"
+
+// inputs hashes the per-cluster sources.
+type inputs struct {
+	set    *spec.Set
+	charts *charts
+	// objects are the digests of the paths and kustomizations.
+	objects map[[2]string]string
+}
+
+// variant is the inputs with one set of values for the variables.
+type variant struct {
+	hidden identity.Hidden
+	// charts are the digests of the releases, by all that those depend on.
+	charts map[string]string
+}
+
+// identify gives each cluster its Revision: that of the whole fleet's files, as if
+// every cluster had this one's variables. So clusters with equal variables share it.
+// Encrypted files count by their ciphertext, so that it does not matter which keys a run has.
+func identify(ctx context.Context, files *encrypted, evaluation *render.Evaluation, builds *render.Builds, charts *charts, rendered *fleet.Fleet) {
+	set := files.sealedSet
+	in := &inputs{set: set, charts: charts, objects: map[[2]string]string{}}
+	for _, build := range builds.All {
+		if build.Source.Release == nil && len(files.sources[build.Source].Files()) == 0 {
+			in.objects[[2]string{build.Source.Path, build.Source.Kustomize}] = identity.Objects(build.Objects)
+		}
+	}
+	hidden, perCluster := identity.Hidden{}, evaluation.HasPerClusterSources()
+	shared := identity.Digest(rendered.Name, identity.Objects(set.Templates)+ciphertexts(files.first), hidden.Documents(set, perCluster))
+	variants, alike := map[string]*variant{}, map[string]*fleet.Cluster{}
+	for i, cluster := range rendered.Clusters {
+		key := identity.Digest(cluster.Vars.Values)
+		if other := alike[key]; other != nil {
+			cluster.Revision, cluster.Files = other.Revision, other.Files
+			continue
+		}
+		if variants[key] == nil {
+			variants[key] = &variant{hidden: maps.Clone(hidden), charts: map[string]string{}}
+		}
+		v, digests := variants[key], []string{shared}
+		for _, each := range evaluation.SourcesLike(i) {
+			digests = append(digests, in.digest(ctx, each, v))
+		}
+		digests = append(digests, v.hidden.Clusters(set.Clusters))
+		cluster.Revision, cluster.Files = identity.ID(digests, cluster.Vars.Values), identity.ID(digests, nil)
+		if rendered.Declared || !perCluster {
+			alike[key] = cluster
+		}
+	}
+}
+
+func (in *inputs) digest(ctx context.Context, each render.Source, v *variant) string {
+	if r := each.Release; r != nil {
+		key := identity.Digest(each.Index, r.Chart, r.Repo, r.Version, r.ValuesFiles, identity.Shape(r.Values))
+		if v.charts[key] == "" {
+			opener := sealedOpener(ctx)
+			digest := in.chartDigest(ctx, each, opener, v.hidden)
+			v.charts[key] = digest + ciphertexts(opener)
+		}
+		return v.charts[key]
+	}
+	key := [2]string{each.Path, each.Kustomize}
+	if in.objects[key] == "" {
+		var problems manifest.Problems
+		opener := sealedOpener(ctx)
+		documents, _ := readSource(ctx, each, source.NewReader(nil, &problems), opener, &problems)
+		in.objects[key] = identity.Objects(objectsOf(documents)) + ciphertexts(opener)
+	}
+	return in.objects[key]
+}
+
+func (in *inputs) chartDigest(ctx context.Context, each render.Source, opener *sops.Opener, hidden identity.Hidden) string {
+	written := in.set.Federation.Spec.Sources[each.Index].Helm.Values
+	c := in.charts.chart(ctx, each, opener)
+	opened, err := c.open()
+	if err != nil {
+		return identity.Digest(unreadable, hidden.Values(written, written, func(string) bool { return true }))
+	}
+	parts, err := opened.Parts()
+	lands := func(string) bool { return err != nil }
+	if parts.MayHaveSecrets {
+		lands = c.landsInSecret(ctx)
+	}
+	return identity.Digest(parts.Digest, hidden.Values(parts.Defaults, parts.Defaults, lands),
+		hidden.Values(parts.FromFiles, parts.FromFiles, lands), hidden.Values(written, each.Release.Values, lands))
+}
+
+// landsInSecret returns a test for the values that an offline rendering puts into a Secret.
+// If the chart cannot be rendered offline, any value may be one.
+func (c *chart) landsInSecret(ctx context.Context) func(value string) bool {
+	expose := func() *identity.Exposure {
+		var problems manifest.Problems
+		objects := c.objects(c.render(ctx, c.assumed(), &problems), &problems)
+		if problems.Err() != nil {
+			return nil
+		}
+		return identity.Exposed(objects)
+	}
+	first, second := expose(), sync.OnceValue(expose)
+	return func(value string) bool {
+		// A short value may be in a random password by chance, but hardly in two.
+		return first == nil || first.Holds(value) && (identity.Certain(value) || cmp.Or(second(), first).Holds(value))
+	}
+}

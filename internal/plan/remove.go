@@ -1,0 +1,198 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/drift"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/fields"
+)
+
+// Removal says which stale objects may go, and how.
+type Removal struct {
+	AllowDataLoss bool
+	// Orphan releases every object.
+	Orphan bool
+	// Only, if not nil, limits the removal to these objects.
+	Only sets.Set[manifest.ID]
+	// Approved, if not nil, has the only removals that may be made.
+	Approved Approval
+	// Holds are the objects that have yet to arrive on another cluster, each with the reason.
+	Holds map[manifest.ID]string
+	// Kept are the objects that the files mark keep, whatever the live ones say.
+	Kept sets.Set[manifest.ID]
+}
+
+// Surroundings is what else the deletion of a Namespace or a CRD would take along.
+type Surroundings struct {
+	// Wanted are the federation's objects that are not up for removal.
+	Wanted []manifest.ID
+	// Released are the objects that it has left running. An error means that one may still exist.
+	Released map[manifest.ID]error
+	// Neighbours has, by namespace, another federation whose record is there.
+	Neighbours map[string]Neighbour
+}
+
+// Neighbour is another federation, or why it is not known whether there is one.
+type Neighbour struct {
+	Name string
+	Err  error
+}
+
+// Plan returns an operation for each stale object, in the order of removal.
+func (r Removal) Plan(stale []*drift.Object, around Surroundings) []Operation {
+	// A workload that waits for its move may need anything else here to keep running.
+	waiting := slices.IndexFunc(stale, func(o *drift.Object) bool { return r.Holds[o.ID()] != "" && runsPods(o) })
+	operations := make([]Operation, len(stale))
+	for i, object := range stale {
+		hold := r.Holds[object.ID()]
+		if hold == "" && waiting >= 0 {
+			hold = fmt.Sprintf("it stays until %s has moved, which may need it", stale[waiting].ID())
+		}
+		operations[i] = r.decide(Operation{Object: object}, hold)
+	}
+	// Containers share the fate of their content. The record's own Namespace comes
+	// last, since it goes only if nothing else is left on record.
+	for _, home := range []bool{false, true} {
+		released, staying := around.contents(operations)
+		for i, op := range operations {
+			if op.Verb == Delete && IsContainer(op.ID()) && IsHome(op.Object) == home {
+				operations[i] = r.guardData(around.decide(op, released, staying))
+			}
+		}
+	}
+	for i, op := range operations {
+		operations[i] = op.prepared()
+		operations[i].Order = removalOrder(operations[i], i)
+	}
+	return inOrder(operations)
+}
+
+// runsPods reports whether an object is a workload, as any custom kind may be.
+func runsPods(o *drift.Object) bool {
+	return manifest.PodSpecPath(o.Live.Object) != nil || !manifest.BuiltIn(o.ID().GroupKind())
+}
+
+// decide looks at the object alone.
+func (r Removal) decide(op Operation, hold string) Operation {
+	named := op.Federation.Name != ""
+	approved := r.Approved[op.ID()]
+	switch {
+	case r.Only != nil && !r.Only.Has(op.ID()):
+		return op.as(Hold, "it was not stale when this run began")
+	case named && !ours(op.Object):
+		return op.as(Release, "it has been replaced or taken over, so it is left as it is")
+	case hold != "":
+		return op.as(Hold, hold)
+	case approved.Verb == Hold:
+		return op.as(Hold, approved.Reason)
+	case r.Approved != nil && (approved.UID != op.UID() || approved.Verb != Delete && approved.Verb != Release):
+		return op.as(Hold, "it was not in the list that you confirmed")
+	case r.Orphan:
+		return op.as(Release, "")
+	case manifest.Kept(op.Live) || r.Kept.Has(op.ID()):
+		return op.as(Release, "it is marked keep")
+	case otherFederation(op.Object) != "":
+		return op.as(Release, fmt.Sprintf("the federation %s holds it too", otherFederation(op.Object)))
+	case named && wasBorrowed(op.Object):
+		return op.as(Release, "it was there before, and was not adopted")
+	case approved.Verb == Release:
+		return op.as(Release, approved.Reason)
+	case IsContainer(op.ID()):
+		return op.as(Delete, "")
+	}
+	return r.guardData(op.as(Delete, ""))
+}
+
+func (r Removal) guardData(op Operation) Operation {
+	if op.Verb == Delete && manifest.HoldsData(op.Live) && !r.AllowDataLoss {
+		return op.as(Hold, fmt.Sprintf("deleting this %s can lose data, so that needs --allow-data-loss", op.ID().Kind))
+	}
+	return op
+}
+
+// container is a Namespace, or the kind that a CRD defines.
+type container struct {
+	namespace string
+	kind      schema.GroupKind
+}
+
+// contents has the first of some objects in each container.
+type contents map[container]manifest.ID
+
+func (c contents) add(ids ...manifest.ID) {
+	for _, id := range ids {
+		for _, in := range []container{{namespace: id.Namespace}, {kind: id.GroupKind()}} {
+			if _, taken := c[in]; !taken {
+				c[in] = id
+			}
+		}
+	}
+}
+
+// contents sorts what is not deleted into what is left running and what stays on record.
+func (s Surroundings) contents(operations []Operation) (released, staying contents) {
+	released, staying = contents{}, contents{}
+	released.add(slices.SortedFunc(maps.Keys(s.Released), manifest.ID.Compare)...)
+	staying.add(s.Wanted...)
+	for _, op := range operations {
+		if op.Verb == Release {
+			released.add(op.ID())
+		} else if op.Verb != Delete {
+			staying.add(op.ID())
+		}
+	}
+	return released, staying
+}
+
+// decide spares a Namespace or CRD that anything in it or of it still needs.
+func (s Surroundings) decide(op Operation, released, staying contents) Operation {
+	in := container{namespace: op.ID().Name}
+	if op.ID().GroupKind() == manifest.CRD {
+		kind, _ := manifest.Defines(op.Live)
+		in = container{kind: kind}
+	}
+	running, shelters := released[in]
+	needing, needed := staying[in]
+	switch neighbour := s.Neighbours[in.namespace]; {
+	case shelters && s.Released[running] != nil:
+		return op.refused(fmt.Sprintf("cannot tell whether %s still needs it: %v", running, s.Released[running]))
+	case shelters:
+		return op.as(Release, fmt.Sprintf("%s needs it, and keeps running", running))
+	case needed:
+		return op.as(Hold, fmt.Sprintf("%s still needs it", needing))
+	case len(staying) > 0 && IsHome(op.Object):
+		return op.as(Hold, "it holds the record, which still lists other objects")
+	case neighbour.Err != nil:
+		return op.refused(fmt.Sprintf("cannot tell whether another federation uses it: %v", neighbour.Err))
+	case neighbour.Name != "":
+		return op.as(Release, "it holds the record of the federation "+neighbour.Name)
+	}
+	return op
+}
+
+// prepared gives a removal its body and its precondition. All that the decision rests
+// on is in the object, so it holds for as long as the object does not change.
+func (op Operation) prepared() Operation {
+	if op.Verb == Delete || op.Verb == Release {
+		op.Requires = Unchanged(op.Live)
+	}
+	if op.Verb != Release || !ours(op.Object) {
+		return op
+	}
+	var labels map[string]any
+	if op.Label() != "" {
+		labels = map[string]any{op.Federation.Label(): nil}
+	}
+	others := slices.DeleteFunc(slices.Clone(op.Managers), func(m fields.Manager) bool { return m.Manager == op.Federation.Manager() })
+	var err error
+	if op.Body, err = ownersPatch(others, labels); err != nil {
+		return op.refused(err.Error())
+	}
+	return op
+}

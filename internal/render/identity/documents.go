@@ -1,0 +1,114 @@
+package identity
+
+import (
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/spec"
+)
+
+var (
+	clusterValue = regexp.MustCompile(`\$\{cluster\.values\.([^}]*)\}`)
+	// secretPath matches the paths of a JSON patch that lead to a Secret's values, or that a variable may make do so.
+	secretPath = regexp.MustCompile(`^/?((data|stringData|binaryData|metadata/annotations)(/|$)|metadata$|$|(metadata/)?\$\{)`)
+)
+
+// Hidden are the keys of the Clusters' values that have been found to be secret.
+type Hidden sets.Set[string]
+
+// hide is like the function of that name, and notes the Clusters' values that the value uses.
+func (h Hidden) hide(value any) any {
+	encoded, _ := json.Marshal(value)
+	for _, match := range clusterValue.FindAllSubmatch(encoded, -1) {
+		h[string(match[1])] = sets.Empty{}
+	}
+	return hide(value)
+}
+
+// Documents hashes the plugin's own documents, except for the Clusters and the values of charts.
+// Unseen says that per-cluster sources may give Secrets that are not among the set's templates.
+func (h Hidden) Documents(set *spec.Set, unseen bool) string {
+	var unordered []string
+	if set.Federation != nil {
+		federation := *set.Federation
+		federation.Spec.Sources = slices.Clone(federation.Spec.Sources)
+		for i, source := range federation.Spec.Sources {
+			if source.Helm != nil {
+				chart := *source.Helm
+				chart.Values, federation.Spec.Sources[i].Helm = nil, &chart
+			}
+		}
+		unordered = append(unordered, Digest(federation))
+	}
+	for _, placement := range set.Placements {
+		unordered = append(unordered, Digest(placement))
+	}
+	for _, schedule := range set.Schedules {
+		unordered = append(unordered, Digest(schedule))
+	}
+	for _, policy := range set.Policies {
+		// Rego only refuses, and is named by paths that depend on the working directory.
+		if policy.Spec.Allow != nil {
+			unordered = append(unordered, Digest(policy.Metadata, policy.Spec.Subjects, policy.Spec.Allow, policy.Spec.Action))
+		}
+	}
+	slices.Sort(unordered)
+	secrets := slices.DeleteFunc(slices.Clone(set.Templates), func(o *manifest.Object) bool { return !isSecret(o) })
+	var overrides []spec.Override
+	for _, written := range set.Overrides {
+		override := *written
+		if reachesSecrets(override.Spec.Resources, secrets, unseen) {
+			override.Spec.Actions = h.actions(override.Spec.Actions)
+		}
+		overrides = append(overrides, override)
+	}
+	return Digest(unordered, overrides)
+}
+
+// reachesSecrets goes by the files alone, since what a chart gives may depend on what its cluster says.
+func reachesSecrets(selectors []spec.ResourceSelector, secrets []*manifest.Object, unseen bool) bool {
+	if len(selectors) == 0 {
+		return unseen || len(secrets) > 0
+	}
+	return slices.ContainsFunc(selectors, func(selector spec.ResourceSelector) bool {
+		selector.Namespace = ""
+		matches := func(o *manifest.Object) bool { return selector.Matches(o.ID(), o.GetLabels()) }
+		return strings.EqualFold(selector.Kind, manifest.Secret.Kind) || selector.Kind == "" && unseen || slices.ContainsFunc(secrets, matches)
+	})
+}
+
+func (h Hidden) actions(actions spec.Actions) spec.Actions {
+	actions.Patch = withoutSecrets(actions.Patch, h.hide)
+	actions.Annotations = maps.Clone(actions.Annotations)
+	for key, value := range actions.Annotations {
+		if value != nil {
+			h.hide(*value)
+			actions.Annotations[key] = new(hidden)
+		}
+	}
+	actions.JSONPatch = slices.Clone(actions.JSONPatch)
+	for i, operation := range actions.JSONPatch {
+		if operation.Value != nil && secretPath.MatchString(operation.Path) {
+			actions.JSONPatch[i].Value = new(h.hide(*operation.Value))
+		}
+	}
+	return actions
+}
+
+// Clusters hashes the Cluster documents. It comes after all else that may find their values to be secret.
+func (h Hidden) Clusters(clusters []*spec.Cluster) string {
+	copies := make([]spec.Cluster, len(clusters))
+	for i, cluster := range clusters {
+		copies[i] = *cluster
+		copies[i].Spec.Values = maps.Clone(cluster.Spec.Values)
+		maps.DeleteFunc(copies[i].Spec.Values, func(key string, _ spec.Scalar) bool { return sets.Set[string](h).Has(key) })
+	}
+	slices.SortFunc(copies, func(a, b spec.Cluster) int { return strings.Compare(a.Metadata.Name, b.Metadata.Name) })
+	return Digest(copies)
+}

@@ -1,0 +1,151 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/placement"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/policy"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/spec"
+)
+
+// checkPolicies has the last word on what each cluster gets. It trusts no
+// earlier step, and looks only at the templates and what became of them.
+func (e *Evaluation) checkPolicies(rego map[*spec.Policy]policy.Source) {
+	earlier := e.problems.Errors()
+	for _, document := range e.set.Policies {
+		if document.Broken() {
+			continue // an error already
+		}
+		if document.Spec.Allow != nil {
+			e.checkAllow(document, earlier)
+		}
+		if document.Spec.Rego != nil {
+			e.checkRego(document, rego[document])
+		}
+	}
+}
+
+// eachSubject visits the rendered objects that a Policy selects, as rendered or by their templates.
+func (e *Evaluation) eachSubject(document *spec.Policy, clusters []*placement.Destination, visit func(c *placement.Destination, o *manifest.Object, byTemplate bool)) {
+	type selected struct{ template, rendered bool }
+	known := map[*manifest.Object]selected{}
+	for _, cluster := range clusters {
+		for i, final := range e.renderings[cluster] {
+			if final == nil || final.object == nil {
+				continue
+			}
+			is, ok := known[final.object]
+			if !ok {
+				template := e.inventory.Templates[i]
+				is.template = document.Spec.Selects(template.IDOn(cluster), template.GetLabels())
+				is.rendered = document.Spec.Selects(final.object.ID(), final.object.GetLabels())
+				known[final.object] = is
+			}
+			if is.template || is.rendered {
+				visit(cluster, final.object, is.template)
+			}
+		}
+	}
+}
+
+func (e *Evaluation) checkAllow(document *spec.Policy, earlier []manifest.Problem) {
+	earlier = slices.DeleteFunc(slices.Clone(earlier), func(p manifest.Problem) bool { return !strings.Contains(p.Message, document.String()) })
+	var found spec.ClusterProblems
+	e.eachSubject(document, forbidden(e.inventory, document, e.set, e.problems), func(cluster *placement.Destination, object *manifest.Object, byTemplate bool) {
+		id := object.ID().String()
+		message := fmt.Sprintf("%s does not allow %s", document, id)
+		if !byTemplate {
+			message += ", which it selects as rendered, after Overrides"
+		} else if slices.ContainsFunc(earlier, func(p manifest.Problem) bool { return strings.Contains(p.Message, id) }) {
+			return // placement has refused it
+		}
+		found.Add(manifest.Problem{Origin: object.Origin, Message: message, Hint: policyHint(document, "the Policy is at "+document.At().String())}, cluster.Name())
+	})
+	found.Report(e.problems)
+}
+
+// forbidden returns the clusters outside a Policy's allow.
+func forbidden(inventory *placement.Inventory, document *spec.Policy, set *spec.Set, problems *manifest.Problems) []*placement.Destination {
+	at := spec.Field{"spec", "allow"}
+	strictness := placement.Lenient
+	if document.Spec.Optional {
+		strictness = placement.Waived
+	}
+	// Any other misspelt label allows too little. This one would allow every cluster.
+	for i, requirement := range document.Spec.Allow.MatchExpressions {
+		labelled := func(c *spec.Cluster) bool { _, ok := c.Metadata.Labels[requirement.Key]; return ok }
+		if policy.Negative(requirement) && !document.Spec.Optional && !set.Partial && !slices.ContainsFunc(set.Clusters, labelled) {
+			problems.Add(document.Problem(at.Key("matchExpressions").Item(i).Key("key"), "correct the label; if that is intended, set spec.optional: true",
+				": %s on the label %q, which no cluster has, forbids nothing", requirement.Operator, requirement.Key))
+		}
+	}
+	allowed := sets.New(inventory.SelectClusters(&document.Header, at, document.Spec.Allow, strictness)...)
+	return slices.DeleteFunc(slices.Clone(inventory.Clusters), allowed.Has)
+}
+
+func (e *Evaluation) checkRego(document *spec.Policy, source policy.Source) {
+	rules := policy.Compile(document, source, e.problems)
+	if rules == nil {
+		return
+	}
+	var subjects []policy.Subject
+	clusters := map[policy.Subject][]string{}
+	e.eachSubject(document, e.inventory.Clusters, func(cluster *placement.Destination, object *manifest.Object, _ bool) {
+		subject := policy.Subject{Object: object}
+		if rules.ReadsCluster {
+			subject.Cluster = cluster.Cluster
+		}
+		if clusters[subject] == nil {
+			subjects = append(subjects, subject)
+		}
+		clusters[subject] = append(clusters[subject], cluster.Name())
+	})
+
+	var refusals, cautions spec.ClusterProblems
+	for i, findings := range rules.Check(subjects, policy.TimeLimit) {
+		for _, finding := range findings {
+			found := &refusals
+			if finding.Severity == policy.Warned {
+				found = &cautions
+			}
+			problem := describeFinding(document, subjects[i].Object, finding)
+			for _, cluster := range clusters[subjects[i]] {
+				found.Add(problem, cluster)
+			}
+		}
+	}
+	refusals.Report(e.problems)
+	var warnings manifest.Problems
+	cautions.Report(&warnings)
+	for _, warning := range warnings.Errors() {
+		e.problems.Note(warning)
+	}
+}
+
+func describeFinding(document *spec.Policy, object *manifest.Object, finding policy.Finding) manifest.Problem {
+	if finding.Severity == policy.Failed {
+		return manifest.Problem{
+			Origin:  finding.Origin,
+			Message: fmt.Sprintf("%s: the rule %s fails on %s (%s): %s", document, finding.Rule, object.ID(), object.Origin, finding.Message),
+			Hint:    "an object that cannot be judged is refused: correct the rule, or the object",
+		}
+	}
+	verb := "refuses"
+	if finding.Severity == policy.Warned {
+		verb = "warns of"
+	}
+	return manifest.Problem{
+		Origin:  object.Origin,
+		Message: fmt.Sprintf("%s %s %s: %s", document, verb, object.ID(), finding.Message),
+		Hint:    policyHint(document, fmt.Sprintf("the rule is %s, first defined at %s", finding.Rule, finding.Origin)),
+	}
+}
+
+func policyHint(document *spec.Policy, where string) string {
+	return strings.TrimSpace(strings.TrimSpace(document.Spec.Message) + "\n" + where)
+}

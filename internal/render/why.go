@@ -1,0 +1,164 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/placement"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/schedule"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/spec"
+	"github.com/kubectl-fed/kubectl-fed/internal/report"
+)
+
+// Why explains the object that a TYPE/NAME argument names. It reads the very
+// evaluation that rendered the fleet.
+func (r *Result) Why(chosen []*fleet.Cluster, arg string) (report.Why, error) {
+	e := r.evaluation
+	id, templates, err := e.find(arg)
+	if err != nil {
+		return report.Why{}, err
+	}
+	byName := map[string]*placement.Destination{}
+	for _, cluster := range e.inventory.Clusters {
+		byName[cluster.Name()] = cluster
+	}
+	why := report.Why{Object: id.String()}
+	for _, cluster := range chosen {
+		why.Clusters = append(why.Clusters, e.story(byName[cluster.Name], templates))
+	}
+	return why, nil
+}
+
+// find looks among the templates, since the object may be placed nowhere.
+func (e *Evaluation) find(arg string) (id manifest.ID, templates []*placement.Template, _ error) {
+	var objects []*manifest.Object
+	for _, template := range e.inventory.Templates {
+		objects = append(objects, template.Object)
+	}
+	id, variants, err := fleet.Find(objects, arg)
+	if err != nil {
+		return id, nil, err
+	}
+	for _, template := range e.inventory.Templates {
+		if variants.Has(template.Object) {
+			templates = append(templates, template)
+		}
+	}
+	return id, templates, nil
+}
+
+func at(text string, origin manifest.Origin) string {
+	if origin.File == "" {
+		return text
+	}
+	return fmt.Sprintf("%s (%s)", text, origin)
+}
+
+func (e *Evaluation) story(cluster *placement.Destination, templates []*placement.Template) report.WhyCluster {
+	story := report.WhyCluster{Name: cluster.Name()}
+	// Other clusters' variants are no part of the story, unless there are only those.
+	if own := slices.DeleteFunc(slices.Clone(templates), func(t *placement.Template) bool { return !t.ExistsOn(cluster) }); len(own) > 0 {
+		templates = own
+	} else {
+		templates = templates[:1]
+	}
+	for _, template := range templates {
+		reasons := []string{at(e.plan.Decision(template, cluster).Explain())}
+		if template.PerCluster() && template.ExistsOn(cluster) {
+			if d := e.plan.Decision(template, cluster); d == (placement.Decision{Placed: true}) {
+				reasons = []string{at("its source gives it for this cluster, and no Placement selects it", template.Source)}
+			}
+		}
+		if final := e.renderings[cluster][template.Index]; final != nil {
+			story.Placed = true
+			count, how := e.replicas(cluster, template, final)
+			if story.Replicas == nil {
+				story.Replicas = count
+			}
+			reasons = slices.Concat(reasons, how, final.changes(), e.variablesBehind(cluster, template, final))
+		}
+		for _, reason := range reasons {
+			if len(templates) > 1 {
+				reason = fmt.Sprintf("the one at %s: %s", template.Origin, reason)
+			}
+			story.Reasons = append(story.Reasons, reason)
+		}
+	}
+	return story
+}
+
+// variablesBehind says where the values came from that an object's source and Overrides use.
+func (e *Evaluation) variablesBehind(cluster *placement.Destination, template *placement.Template, final *revision) (lines []string) {
+	used := sets.New[string]()
+	for step := final; step != nil; step = step.parent {
+		if step.by != nil {
+			used.Insert(step.by.variables...)
+		}
+	}
+	for i := range e.readers {
+		if in, survey := expandSource(e.set.Federation, i, nil); template.PerCluster() && in.From == template.Source {
+			used.Insert(survey.used...)
+		}
+	}
+	for _, variable := range sets.List(used) {
+		if name, ok := strings.CutPrefix(variable, "vars."); ok {
+			value := cluster.Vars[name]
+			lines = append(lines, fmt.Sprintf("%s%s} is %q: %s", varsOpening, name, value.Text, value.From))
+		}
+	}
+	return lines
+}
+
+// replicas says how a workload's number came about, unless an Override set it,
+// which is a change like any other.
+func (e *Evaluation) replicas(cluster *placement.Destination, template *placement.Template, final *revision) (*int64, []string) {
+	for _, w := range e.workloads {
+		if w.id.Name != template.GetName() {
+			continue
+		}
+		if i := slices.IndexFunc(w.parts, func(p part) bool { return p.cluster == cluster && p.template == template }); i >= 0 {
+			return &w.parts[i].replicas, []string{w.explain(w.parts[i])}
+		}
+	}
+	path := manifest.Path{"spec", "replicas"}
+	value, _ := path.Get(final.object.Object)
+	count, ok := value.(int64)
+	if !ok {
+		return nil, nil
+	}
+	if written, _ := path.Get(template.Object.Object); written == value {
+		return &count, []string{at(fmt.Sprintf("the template sets replicas to %d", count), template.Origin)}
+	}
+	return &count, nil
+}
+
+func (w *workload) explain(p part) string {
+	text := fmt.Sprintf("%s gives it %d of %d", w.schedule, p.replicas, w.schedule.Spec.Total)
+	if p.share < 0 && w.schedule.Spec.Shares != nil {
+		return at(text+", since no share selects this cluster", w.schedule.At("spec", "shares"))
+	} else if p.share < 0 {
+		return at(fmt.Sprintf("%s, split equally over %d clusters", text, len(w.parts)), w.schedule.At("spec", "total"))
+	}
+	var weights int64
+	for _, other := range w.parts {
+		weights += other.Weight
+	}
+	text += fmt.Sprintf(", for weight %d of %d", p.Weight, weights)
+	bound := func(other part) bool {
+		return other.replicas == other.Max || other.Min > 0 && other.replicas == other.Min
+	}
+	switch {
+	case p.replicas == p.Max && p.Max != schedule.Unbounded:
+		text += "; that is its max"
+	case p.replicas == p.Min && p.Min > 0:
+		text += "; that is its min"
+	case slices.ContainsFunc(w.parts, bound):
+		text += ", with other clusters at their min or max"
+	}
+	return at(text, w.schedule.At(spec.Field{"spec", "shares"}.Item(p.share)...))
+}
