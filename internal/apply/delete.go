@@ -20,7 +20,7 @@ func OpenForDeletion(ctx context.Context, target live.Target, options Options) *
 	rendered := target.Objects
 	target.Objects, target.Releases, target.Revision, target.Part = nil, nil, "", nil
 	s := open(ctx, target, options, plan.Request{})
-	if unmoved := s.lineage.unmoved; s.err == nil && s.journal.store.Record() == nil && len(unmoved) > 0 {
+	if unmoved := s.names.unmoved; s.err == nil && s.journal.store.Record() == nil && len(unmoved) > 0 {
 		// A rename that has not begun is not worth making, and its new namespace may not exist.
 		target.Federation, target.Formerly.Federations = unmoved[0].ID, nil
 		for _, former := range unmoved[1:] {
@@ -52,7 +52,7 @@ func OpenForDeletion(ctx context.Context, target live.Target, options Options) *
 		s.err = fmt.Errorf("there is no record, so nothing is deleted, though %s has the federation's label\n"+
 			"apply once to record the objects again, then delete", found[labelled].Wanted.ID())
 	default:
-		s.warnings = append(s.warnings, fmt.Sprintf("there is no record of %q in namespace %s, so there is nothing to delete", target.Federation.Name, target.Federation.Namespace))
+		s.warnings.add(fmt.Sprintf("there is no record of %q in namespace %s, so there is nothing to delete", target.Federation.Name, target.Federation.Namespace))
 	}
 	return s
 }

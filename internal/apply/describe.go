@@ -16,8 +16,10 @@ import (
 
 // describe gives a diff its text: our fields alone, so without defaults.
 func (e *executor) describe(t *task, after *unstructured.Unstructured, contested []metav1.StatusCause) {
-	if !e.options.Diff || t.before == nil {
+	if !e.options.Describe || t.before == nil {
+		ownership := t.ownership
 		e.endUnchecked(t, t.action, t.message)
+		t.ownership = ownership
 		return
 	}
 	noteDrift(t)
@@ -40,7 +42,7 @@ func (e *executor) describe(t *task, after *unstructured.Unstructured, contested
 func (e *executor) endUnchecked(t *task, action report.Action, message string) {
 	t.end(action, message)
 	switch {
-	case !e.options.Diff:
+	case !e.options.Describe:
 	case t.Live == nil:
 		noteDrift(t)
 		e.setDiff(t, nil, t.Body)
@@ -56,7 +58,7 @@ func noteDrift(t *task) {
 }
 
 func (e *executor) setDiff(t *task, before, after map[string]any) {
-	if !e.options.Diff {
+	if !e.options.Describe {
 		return
 	}
 	t.stakes = compare.Stakes(before, after)

@@ -144,7 +144,9 @@ func (e *executor) send(ctx context.Context, t *task) error {
 		return plan.Terminating(after.Live)
 	}
 	t.scope = t.scope.Union(after.Ours())
-	t.end(t.Outcome(t.before, after.Live, t.scope))
+	action, ownership := t.Outcome(t.before, after.Live, t.scope)
+	t.end(action, "")
+	t.ownership = ownership
 	if !e.real() {
 		e.describe(t, after.Live, contested)
 		return nil

@@ -24,16 +24,16 @@ var errHookUnready = errors.New("it")
 
 // runHooks runs a release's hooks for a moment of its event, one at a time. It returns
 // what stands in the way of the rest of the run, or "". Hooks are not on record.
-func (s *Session) runHooks(ctx context.Context, r release.Release, moment plan.Moment) (obstacle string) {
-	e := s.executor
+func (h *helmReleases) runHooks(ctx context.Context, r release.Release, moment plan.Moment) (obstacle string) {
+	e := h.executor
 	e.options.Undoable, e.request.Approved = false, nil
 	name := moment.Of(r.Pending)
 	var succeeded []*task
 	for _, hook := range plan.Hooks(r.Hooks, moment, r.Pending) {
-		t := &task{Operation: plan.Operation{Object: &drift.Object{Item: &snapshot.Item{Wanted: hook}, Federation: s.target.Federation}}, hook: name}
-		s.hooks = append(s.hooks, t)
-		s.target.Progress(fmt.Sprintf("running the %s hook %s", name, hook.ID()), 0, 0)
-		if err := s.runHook(ctx, &e, t); err != nil {
+		t := &task{Operation: plan.Operation{Object: &drift.Object{Item: &snapshot.Item{Wanted: hook}, Federation: h.target.Federation}}, hook: name}
+		h.hooks = append(h.hooks, t)
+		h.target.Progress(fmt.Sprintf("running the %s hook %s", name, hook.ID()), 0, 0)
+		if err := h.runHook(ctx, &e, t); err != nil {
 			t.end(report.Failed, fmt.Sprintf("the %s hook failed: %s", name, explain(err)))
 			if t.final = isFinal(err) || errors.Is(err, errHookUnready); t.touched {
 				e.cleanUpHook(ctx, t, plan.OnFailure)
@@ -50,16 +50,16 @@ func (s *Session) runHooks(ctx context.Context, r release.Release, moment plan.M
 	return obstacle
 }
 
-func (s *Session) runHook(ctx context.Context, e *executor, t *task) error {
-	if err := s.journal.interruption(ctx); err != nil {
+func (h *helmReleases) runHook(ctx context.Context, e *executor, t *task) error {
+	if err := h.journal.interruption(ctx); err != nil {
 		return err
 	}
-	object, err := drift.New(live.Read(ctx, s.target.Client, []*manifest.Object{t.Wanted}, live.Options{})[0], s.target.Federation, &snapshot.Snapshot{})
+	object, err := drift.New(live.Read(ctx, h.target.Client, []*manifest.Object{t.Wanted}, live.Options{})[0], h.target.Federation, &snapshot.Snapshot{})
 	if err != nil {
 		return err
 	}
 	t.Object = object
-	s.secrets = append(s.secrets, t.secrets()...)
+	h.secrets = append(h.secrets, t.secrets()...)
 	if err := e.removeHook(ctx, t, plan.BeforeCreation); err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func (s *Session) runHook(ctx context.Context, e *executor, t *task) error {
 		return cluster.NotServed(t.Wanted.GroupVersionKind())
 	}
 	// The first release kept hooks on record, like any other object.
-	delete(s.journal.next.Entries, t.ID())
+	delete(h.journal.next.Entries, t.ID())
 	switch err := e.write(ctx, t); {
 	case err != nil:
 		return err
@@ -81,7 +81,7 @@ func (s *Session) runHook(ctx context.Context, e *executor, t *task) error {
 	case !plan.RunsToCompletion(t.Wanted):
 		return nil
 	}
-	waiter := s.waiter([]*task{t}, false)
+	waiter := h.waiter([]*task{t}, false)
 	if t.ID().GroupKind() == manifest.Pod {
 		pod := *t.Wanted
 		pod.Declared.ReadyWhen = "jsonpath={.status.phase}=Succeeded"
@@ -89,7 +89,7 @@ func (s *Session) runHook(ctx context.Context, e *executor, t *task) error {
 	}
 	waiter.Wait(ctx, time.Now().Add(e.options.Timeout))
 	if unready := waiter.Pending(); len(unready) > 0 {
-		return cmp.Or(s.journal.interruption(ctx), fmt.Errorf("%w %s", errHookUnready, gate.Describe(unready[0])))
+		return cmp.Or(h.journal.interruption(ctx), fmt.Errorf("%w %s", errHookUnready, gate.Describe(unready[0])))
 	}
 	return nil
 }

@@ -50,7 +50,7 @@ func (j *journal) interruption(ctx context.Context) error {
 // survey reads the cluster. A real run does so once no other is at work on it.
 func (j *journal) survey(ctx context.Context, target live.Target) (*live.Survey, error) {
 	target.Progress("reading", 0, 0)
-	options := live.SurveyOptions{Brief: true, AnyName: j.options.Adopt}
+	options := live.SurveyOptions{Brief: true}
 	if j.store.Held() {
 		options.Store = j.store
 	}
@@ -75,6 +75,18 @@ func (j *journal) survey(ctx context.Context, target live.Target) (*live.Survey,
 		if err != nil {
 			return survey, err
 		}
+	}
+}
+
+// startFrom makes the next record a copy of the one that was read, with what the run knows better.
+func (j *journal) startFrom(survey *live.Survey) {
+	j.store = survey.Store
+	j.next = j.options.Membership.Next(survey.Record, j.target.Name)
+	if survey.Record != nil && j.target.AnyName {
+		j.next.Cluster = survey.Record.Cluster
+	}
+	if j.options.Needs != nil {
+		j.next.DependsOn = *j.options.Needs
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/plan"
 	"github.com/kubectl-fed/kubectl-fed/internal/plan/drift"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/outcome"
 	"github.com/kubectl-fed/kubectl-fed/internal/record"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
@@ -21,8 +22,8 @@ import (
 type Removal struct {
 	plan.Removal
 	// Confirm, if set, is called with the lock held, right before objects are removed.
-	// It returns those that must stay after all, each with the reason.
-	Confirm func(ctx context.Context, leaving []manifest.ID) map[manifest.ID]string
+	// It returns those that must stay after all.
+	Confirm func(ctx context.Context, leaving []manifest.ID) map[manifest.ID]plan.Stay
 	Timeout time.Duration
 	// Insist makes it a failure if a deletion takes longer, and Abandon strips its finalizers.
 	Insist, Abandon bool
@@ -52,7 +53,7 @@ func (p *pass) Hold(reason string) {
 func (s *Session) Prune(ctx context.Context, removal Removal) {
 	var around plan.Surroundings
 	due := func() bool {
-		if s.Failed() || s.renamed {
+		if s.Failed() {
 			return false
 		}
 		// Time may have passed, and a CRD was read without its body.
@@ -60,7 +61,7 @@ func (s *Session) Prune(ctx context.Context, removal Removal) {
 		around = s.surroundings(ctx)
 		return slices.ContainsFunc(s.planRemoval(removal, around), func(t *task) bool { return t.Verb == plan.Delete || t.Verb == plan.Release })
 	}
-	if s.err == nil && s.journal.stores() && (!s.Locked() || s.target.Part != nil && !s.chronicle.decided) {
+	if s.err == nil && s.journal.stores() && (!s.Locked() || s.target.Part != nil && !s.history.decided) {
 		s.journal.lockDeadline = time.Now().Add(store.Patience)
 		s.err = s.begin(ctx, due)
 	} else {
@@ -70,14 +71,12 @@ func (s *Session) Prune(ctx context.Context, removal Removal) {
 		s.updateEntries(false)
 		s.err = errors.New("another run changed this cluster meanwhile, so nothing was pruned; run again")
 	}
-	switch {
-	case s.renamed:
-		s.Hold("not pruned in the run that changes this cluster's name")
-	case s.Failed():
-		s.Hold("not pruned, because something failed on this cluster")
-	default:
-		s.err = s.uninstall(ctx, removal, around)
+	facts := outcome.Cluster{Failed: s.Failed()}
+	if obstacle := facts.PruneObstacle(); obstacle != "" {
+		s.Hold(obstacle)
+		return
 	}
+	s.err = s.uninstall(ctx, removal, around)
 }
 
 // planRemoval gives the pending stale tasks new operations, and returns them in their order.
@@ -166,4 +165,40 @@ func (p *pass) strike(t *task, action report.Action) {
 	if action == report.Released {
 		p.journal.next.Released[t.ID()] = record.Entry{Version: t.Resource.Version, UID: t.UID()}
 	}
+}
+
+// uninstall removes the stale objects, between the delete hooks of the releases that leave.
+func (s *Session) uninstall(ctx context.Context, removal Removal, around plan.Surroundings) error {
+	leaving, err := s.releases.leaving(ctx, removal)
+	if err != nil {
+		return err
+	}
+	// A release ends only if none of its objects has to stay for a move.
+	planned := s.planRemoval(removal, around)
+	ends := len(leaving) > 0 && len(firstBatch(planned)) > 0 && len(removal.Holds) == 0
+	if ends && s.real() && removal.Confirm != nil {
+		removal.Holds = s.confirmed(ctx, removal, planned)
+		ends = len(removal.Holds) == 0
+	}
+	if !ends {
+		return s.removeAll(ctx, removal, around)
+	}
+	for _, r := range leaving {
+		if obstacle := s.releases.runHooks(ctx, r, plan.Pre); obstacle != "" {
+			s.Hold("not removed, because " + obstacle + "; 'kubectl fed delete --no-hooks' goes on without it")
+			return nil
+		}
+	}
+	s.beforeContainers = func() error {
+		for _, r := range leaving {
+			if obstacle := s.releases.runHooks(ctx, r, plan.Post); obstacle != "" {
+				s.warnings.add(obstacle + ", and is not run again")
+			}
+			if s.real() {
+				err = errors.Join(err, s.releases.forget(ctx, r.ID, r.StoredVersion))
+			}
+		}
+		return err
+	}
+	return s.removeAll(ctx, removal, around)
 }

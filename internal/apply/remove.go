@@ -77,7 +77,7 @@ func firstBatch(planned []*task) []*task {
 }
 
 // confirmed returns the holds, with those objects added that turn out to have no other copy.
-func (p *pass) confirmed(ctx context.Context, removal Removal, planned []*task) map[manifest.ID]string {
+func (p *pass) confirmed(ctx context.Context, removal Removal, planned []*task) map[manifest.ID]plan.Stay {
 	var leaving []manifest.ID
 	for _, t := range planned {
 		if t.Verb == plan.Delete {

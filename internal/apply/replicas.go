@@ -37,6 +37,7 @@ func (s *Session) ApplyReplicas(ctx context.Context, objects []*manifest.Object)
 		t.touched = t.touched || was.touched
 		if t.action == report.Unchanged || t.action == report.Configured && was.action.Changes() {
 			t.end(was.action, was.message)
+			t.ownership = was.ownership
 		}
 		if !s.Failed() && t.Verb == plan.Update {
 			waiting.Baselines[t.ID()] = s.waiting.Baselines[t.ID()]

@@ -54,11 +54,12 @@ func (s *Session) RollBack(ctx context.Context, removal Removal) (restored []*ma
 		complete = complete && undone && (outcome == nil || len(outcome.unrestored) == 0)
 		s.gone = append(s.gone, t.ID())
 	}
-	if err := s.rollBackReleases(ctx); err != nil {
-		s.warnings, complete = append(s.warnings, err.Error()), false
+	if err := s.releases.rollBack(ctx, s.found); err != nil {
+		s.warnings.add(err.Error())
+		complete = false
 	}
-	if len(s.hooks) > 0 {
-		s.warnings = append(s.warnings, "what the charts' hooks did is not rolled back")
+	if len(s.releases.hooks) > 0 {
+		s.warnings.add("what the charts' hooks did is not rolled back")
 	}
 	s.restoreVars()
 	plan.RestoreJobs(s.journal.next, s.found, s.gone)

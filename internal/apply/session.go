@@ -6,89 +6,42 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
-
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster/readiness"
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster/store"
-	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/plan"
 	"github.com/kubectl-fed/kubectl-fed/internal/record"
-	"github.com/kubectl-fed/kubectl-fed/internal/release"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
-	"github.com/kubectl-fed/kubectl-fed/internal/secret"
-	"github.com/kubectl-fed/kubectl-fed/internal/snapshot"
 )
 
-// DryRun says how much of a run is real.
-type DryRun string
-
-// The kinds of run.
-const (
-	ForReal DryRun = ""
-	// DryRunClient only reads.
-	DryRunClient DryRun = "client"
-	// DryRunServer has the server check every change, and store none.
-	DryRunServer DryRun = "server"
-)
-
-// Options are the user's choices for a run.
-type Options struct {
-	plan.Permissions
-	DryRun          DryRun
-	CreateNamespace bool
-	// Diff describes each change of a dry run, and ShowSecrets does not mask it.
-	Diff, ShowSecrets bool
-	// Wait prepares for a wait after the apply. Timeout is how long objects may take to become Ready.
-	Wait    bool
-	Timeout time.Duration
-	// Runner tells a second run who holds the lock.
-	Runner     string
-	Membership *record.Membership
-	// UnderLockOf names a run of this process with which the caller takes turns. This one need not wait for its lock.
-	UnderLockOf string
-	// Run is what the history is to say of this run.
-	Run record.Run
-	// History is how many revisions the cluster keeps.
-	History int
-	// HandedBy, if set, is as in plan.Request, for any cluster.
-	HandedBy func(cluster, manager string, id manifest.ID) bool
-	// SkipWait, if set, names the workloads that need not be waited for.
-	SkipWait func(manifest.ID) bool
-	// Wave is set if the cluster is in one. Undoable keeps what RollBack needs.
-	Wave     *fleet.Wave
-	Undoable bool
-	// DespiteSuspension lets a rollback write to a suspended cluster, which stays suspended.
-	DespiteSuspension bool
-}
-
-// Session is one run on one cluster. Open comes first and Close last. In between it
-// may Apply, and then ApplyReplicas, Shrink, and either Prune or RollBack. It takes the
-// lock before its first write. Once the cluster has failed as a whole, only Close acts.
+// Session is one run on one cluster. It puts the work of its parts in order: the journal holds the lock
+// and the record, the pass sends the objects, and the Helm releases and the history have a part each.
+//
+// Open comes first and Close last. In between it may Apply, then ApplyReplicas, Shrink and HandOver, and
+// then either Prune or RollBack. It takes the lock before its first write. Once the cluster has failed
+// as a whole, only Close acts.
 type Session struct {
 	*pass
-	// found is the record as this run found it, and gone the objects on it that no longer existed.
+	releases *helmReleases
+	history  *historyWriter
+	names    otherNames
+	warnings *warnings
+	// found is the record as this run found it.
 	found *record.Record
-	gone  []manifest.ID
+	// gone are the objects on that record which no longer existed.
+	gone []manifest.ID
 	// planned is set if the cluster was read as the right one, and as free of other runs.
 	planned bool
-	// renamed is set if the record had the name of another cluster of the fleet.
-	renamed  bool
-	waiting  *readiness.Waiter
-	warnings []string
+	waiting *readiness.Waiter
 	// secrets are those that the server may quote.
 	secrets []map[string]any
-	// releases are the target's, as far as the run has got. storedReleases are those whose Secret it has written.
-	releases       []release.Release
-	storedReleases sets.Set[release.ID]
-	hooks          []*task
-	chronicle      *chronicle
-	lineage        lineage
-	err            error
+	// err is why the cluster has failed as a whole.
+	err error
 }
 
 // Open reads a cluster, carries over the records of former names, and plans the apply. The request's permissions are those of the options.
@@ -100,16 +53,17 @@ func Open(ctx context.Context, target live.Target, options Options, request plan
 
 // open only reads.
 func open(ctx context.Context, target live.Target, options Options, request plan.Request) *Session {
-	request.Federation, request.Permissions, request.Wait = target.Federation, options.Permissions, options.Wait
+	request.Federation = target.Federation
+	request.Permissions = options.Permissions
+	request.Wait = options.Wait
 	request.Drained = target.Drained
 	if options.HandedBy != nil {
 		request.HandedBy = func(manager string, id manifest.ID) bool { return options.HandedBy(target.Name, manager, id) }
 	}
-	s := &Session{pass: &pass{
-		executor: executor{target, options, request}, gated: true,
-		journal: &journal{target: target, options: options, lockDeadline: time.Now().Add(store.Patience)},
-	}}
-	s.releases, s.storedReleases = slices.Clone(target.Releases), sets.New[release.ID]()
+	sender := executor{target, options, request}
+	held := &journal{target: target, options: options, lockDeadline: time.Now().Add(store.Patience)}
+	s := &Session{pass: &pass{executor: sender, journal: held, gated: true}, warnings: &warnings{}}
+	s.releases = newHelmReleases(sender, held, s.warnings)
 	s.err = s.replan(ctx)
 	return s
 }
@@ -117,17 +71,11 @@ func open(ctx context.Context, target live.Target, options Options, request plan
 // replan reads the cluster, and replaces the plan.
 func (s *Session) replan(ctx context.Context) error {
 	survey, err := s.journal.survey(ctx, s.target)
-	if !s.journal.store.Held() {
-		err = cmp.Or(err, s.checkVars(survey.Record))
-		s.journal.store, s.found, s.warnings = survey.Store, cmp.Or(survey.Record, &record.Record{}), survey.Warnings
-		s.journal.next, s.chronicle = s.options.Membership.Next(survey.Record, s.target.Name), &chronicle{}
-		s.takeName(survey)
-		if err == nil && s.target.Expect != nil {
-			err = s.target.Expect(&survey.Snapshot)
-		}
+	if !s.Locked() {
+		err = s.startFrom(survey, err)
 		s.planned = err == nil
 	}
-	planned, gated := plan.Make(&survey.Snapshot, s.request), s.gated
+	planned := plan.Make(&survey.Snapshot, s.request)
 	if err != nil {
 		// What was read may be of the wrong cluster, so the objects are only listed as skipped.
 		s.pass = &pass{executor: s.executor, journal: s.journal, writes: make([]*task, len(planned.Writes))}
@@ -137,19 +85,37 @@ func (s *Session) replan(ctx context.Context) error {
 		return err
 	}
 	if holder := survey.Store.LockHolder(); holder != "" && !s.real() {
-		s.warnings = append(s.warnings, "another run is changing this cluster right now: "+holder)
+		s.warnings.add("another run is changing this cluster right now: " + holder)
 	}
-	if !s.journal.store.Held() {
-		s.lineage.shared = s.request.Shared(planned)
+	if !s.Locked() {
+		s.names.shared = s.request.Shared(planned)
 	}
-	s.pass, s.gone = newPass(ctx, s.executor, s.journal, planned), append(s.gone, planned.Gone...)
+	gated := s.gated
+	s.pass = newPass(ctx, s.executor, s.journal, planned)
 	s.gated = gated
+	s.gone = append(s.gone, planned.Gone...)
 	for _, t := range slices.Concat(s.writes, s.stale) {
 		if t.Verb != plan.None {
 			s.secrets = append(s.secrets, t.secrets()...)
 		}
 	}
 	return s.journal.interruption(ctx)
+}
+
+// startFrom takes the stored record as the one that the run builds on. It returns why the run must not begin.
+func (s *Session) startFrom(survey *live.Survey, surveyErr error) error {
+	s.found = cmp.Or(survey.Record, &record.Record{})
+	s.warnings.texts = survey.Warnings
+	s.names.unmoved = survey.Unmoved
+	s.history = &historyWriter{journal: s.journal, warnings: s.warnings}
+	s.journal.startFrom(survey)
+	if err := cmp.Or(surveyErr, s.checkVars(survey.Record)); err != nil {
+		return err
+	}
+	if s.target.Expect == nil {
+		return nil
+	}
+	return s.target.Expect(&survey.Snapshot)
 }
 
 // begin takes the lock and records what is about to be written, unless there
@@ -161,19 +127,15 @@ func (s *Session) begin(ctx context.Context, busy func() bool) error {
 		if s.options.Wave != nil && s.options.Wave.Watched() && s.gated && len(pending(s.writes)) > 0 {
 			s.journal.next.Unsoaked = true
 		}
-		for _, r := range s.releases {
-			if r.Pending != release.None {
-				s.journal.next.SetRevision(r.ID, r.Revision)
-			}
-		}
+		s.releases.announce()
 		changes := busy()
-		if err := s.noteRevision(ctx, changes); err != nil {
+		if err := s.history.note(ctx, s.work(changes)); err != nil {
 			return err
 		}
 		if !changes && !s.journal.behind() {
 			break
 		}
-		err := s.lockWithRevision(ctx)
+		err := s.history.storeWhile(ctx, s.lock)
 		if !errors.Is(err, store.ErrChanged) || s.journal.store.Held() || time.Now().After(s.journal.lockDeadline) {
 			return err
 		}
@@ -188,10 +150,10 @@ func (s *Session) begin(ctx context.Context, busy func() bool) error {
 func (s *Session) Apply(ctx context.Context) {
 	defer s.lookForNamesakes(ctx)()
 	if s.err == nil {
-		s.err = s.begin(ctx, func() bool { return len(pending(s.writes)) > 0 || s.gated && s.releasesDue() })
+		s.err = s.begin(ctx, func() bool { return len(pending(s.writes)) > 0 || s.gated && s.releases.due() })
 	}
-	if s.gated && len(s.releases) > 0 {
-		s.beforeContent = func() (string, error) { return s.beginReleases(ctx) }
+	if s.gated && len(s.releases.all) > 0 {
+		s.beforeContent = func() (string, error) { return s.releases.begin(ctx, s.failed()) }
 	}
 	if s.err == nil {
 		s.err = s.writeAll(ctx)
@@ -203,11 +165,31 @@ func (s *Session) Apply(ctx context.Context) {
 	}
 	// Memory must grow with the clusters in flight, and not with the fleet.
 	for _, t := range s.writes {
-		object := *t.Object
-		object.Item, object.Managers = &snapshot.Item{Wanted: t.Wanted, Resource: t.Resource}, nil
-		t.Operation, t.before, t.scope = plan.Operation{Object: &object, Verb: t.Verb, Requires: t.Requires, Borrowed: t.Borrowed}, nil, nil
+		t.forgetLive()
 	}
 }
+
+// work says what the run is about to do, for its history. Busy is whether this step has anything to send.
+func (s *Session) work(busy bool) work {
+	writes := pending(s.writes)
+	// An object that someone has taken over only leaves the record.
+	removes := func(t *task) bool { return t.Verb == plan.Delete || t.Body != nil }
+	sends := len(writes) > 0 || s.releases.due() || slices.ContainsFunc(s.stale, removes)
+	return work{
+		changes:      busy && sends || !maps.Equal(s.found.Vars, s.journal.next.Vars),
+		writesSecret: slices.ContainsFunc(writes, func(t *task) bool { return t.ID().GroupKind() == manifest.Secret }),
+	}
+}
+
+// FinishReleases runs the post-hooks, and records that no more are due. A run that waits calls it once all is Ready.
+func (s *Session) FinishReleases(ctx context.Context) {
+	if !s.Failed() {
+		s.err = s.releases.finish(ctx)
+	}
+}
+
+// Conclude says how the run's revision has ended. The next write of the record stores that.
+func (s *Session) Conclude(outcome record.Outcome, final bool) { s.history.conclude(outcome, final) }
 
 // Checkpoint stores the record and keeps the lock, before a long wait.
 func (s *Session) Checkpoint(ctx context.Context) {
@@ -244,36 +226,12 @@ func (s *Session) Vacant() bool {
 	return !s.Failed() && s.journal.stores() && s.journal.store.Record() == nil
 }
 
-// Failed reports whether the cluster, or reading or writing any object, failed.
-func (s *Session) Failed() bool {
-	return s.err != nil || s.Suspension() != nil || s.failed() || slices.ContainsFunc(s.hooks, (*task).failed)
-}
-
-// FailedForGood reports whether objects have failed, and none in a way that may pass.
-func (s *Session) FailedForGood() bool {
-	failed := slices.DeleteFunc(slices.Concat(s.writes, s.stale, s.hooks), func(t *task) bool { return !t.failed() })
-	return s.err == nil && len(failed) > 0 && !slices.ContainsFunc(failed, func(t *task) bool { return !t.final && t.notReady == "" })
-}
-
-// Failure describes the first thing that failed, or is "".
-func (s *Session) Failure() string {
-	if s.failure() != nil {
-		return s.err.Error()
-	}
-	for _, t := range slices.Concat(s.writes, s.stale, s.hooks) {
-		if t.failed() {
-			return t.ID().String() + ": " + t.message
-		}
-	}
-	return ""
-}
-
 // Close stores the record and gives up the lock. It may be called again, to store a later change.
 func (s *Session) Close(ctx context.Context) {
 	for _, t := range pending(s.stale) {
 		t.end(report.Stale, s.request.WhyStale(t.Object))
 	}
-	s.closeHistory(ctx)
+	s.history.close(ctx)
 	if s.Locked() || s.err == nil && s.journal.stores() && s.journal.store.Record() != nil && s.journal.behind() {
 		s.err = cmp.Or(s.failure(), s.journal.close(ctx), s.err)
 	}
@@ -286,42 +244,4 @@ func (s *Session) Unlock(ctx context.Context) {
 	if s.Locked() {
 		_ = s.journal.store.Unlock(ctx)
 	}
-}
-
-// Approval returns the operations of a dry run, for a later run to keep to.
-func (s *Session) Approval() plan.Approval {
-	approval := plan.Approval{}
-	for _, t := range slices.Concat(s.writes, s.stale) {
-		verb := t.Verb
-		if t.action == report.Stale || t.action == report.Failed || t.pending() {
-			// Whatever was planned, the person was not shown it.
-			verb = plan.Hold
-		}
-		approval[t.ID()] = plan.Approved{Verb: verb, UID: t.Requires.UID, Reason: t.message}
-	}
-	return approval
-}
-
-// Report returns what has happened so far: the files' objects in their order,
-// then the stale ones, then the hooks that ran.
-func (s *Session) Report() report.Cluster {
-	s.warnings = append(s.warnings, secret.Redact(s.target.Client.Warnings(), s.secrets...)...)
-	result := report.Cluster{Name: s.target.Name, Warnings: slices.Clone(s.warnings)}
-	if s.failure() != nil {
-		result.Error = s.err.Error()
-	} else if s.err == nil {
-		result.Warnings = append(result.Warnings, s.options.Membership.Departures(s.journal.next)...)
-	}
-	for _, t := range s.writes {
-		result.Objects = append(result.Objects, t.report(report.Skipped))
-	}
-	for _, t := range slices.Concat(s.stale, s.hooks) {
-		result.Objects = append(result.Objects, t.report(report.Stale))
-	}
-	s.lineage.tell(&result)
-	s.tellSuspension(&result)
-	if !s.options.ShowSecrets {
-		s.target.Redactor.Cluster(&result)
-	}
-	return result
 }

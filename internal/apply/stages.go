@@ -66,10 +66,10 @@ func tasksByID(tasks []*task) map[manifest.ID]*task {
 }
 
 // waiter returns a waiter for objects that have been applied. If guarding, a stage or a wave depends on them.
-func (p *pass) waiter(tasks []*task, guarding bool) *readiness.Waiter {
-	w := &readiness.Waiter{Target: p.target, SkipWait: p.options.SkipWait, Baselines: map[manifest.ID]gate.Baseline{}, Jobs: map[manifest.ID]string{}}
+func (e *executor) waiter(tasks []*task, guarding bool) *readiness.Waiter {
+	w := &readiness.Waiter{Target: e.target, SkipWait: e.options.SkipWait, Baselines: map[manifest.ID]gate.Baseline{}, Jobs: map[manifest.ID]string{}}
 	w.Objects = nil
-	idlers := gate.Idlers(p.target.Objects)
+	idlers := gate.Idlers(e.target.Objects)
 	for _, t := range tasks {
 		w.Objects = append(w.Objects, t.Wanted)
 		if t.Live == nil || t.Verb == plan.None && t.Finished() {

@@ -13,6 +13,7 @@ import (
 	"github.com/kubectl-fed/kubectl-fed/internal/record"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 	"github.com/kubectl-fed/kubectl-fed/internal/secret"
+	"github.com/kubectl-fed/kubectl-fed/internal/snapshot"
 )
 
 // task is an operation and what has become of it. It is pending until it has an action.
@@ -21,6 +22,8 @@ type task struct {
 	plan.Operation
 	action        report.Action
 	message, diff string
+	// ownership says that the write has borrowed or adopted the object.
+	ownership string
 	// stakes goes with diff.
 	stakes report.Stakes
 	// touched is set once a write was sent that may have changed the object.
@@ -63,7 +66,9 @@ func newTask(op plan.Operation) *task {
 }
 
 func (t *task) end(action report.Action, message string) {
-	t.action, t.message = action, message
+	t.action = action
+	t.message = message
+	t.ownership = ""
 	if action == report.Failed {
 		t.message = secret.Redact([]string{message}, t.secrets()...)[0]
 	}
@@ -124,7 +129,7 @@ func (t *task) report(ifPending report.Action) report.Object {
 	if t.notReady != "" && t.action != report.RolledBack {
 		object.Action = report.Failed
 	}
-	object.Pending = object.Action == report.Stale && (t.deleting || strings.HasPrefix(t.message, "it stays until"))
+	object.Pending = object.Action == report.Stale && (t.deleting || t.Temporary)
 	if t.shrinks && object.Action == report.Stale {
 		object.Action = report.Configured
 	}
@@ -137,4 +142,20 @@ func (t *task) failed() bool { return t.action == report.Failed || t.notReady !=
 
 func pending(tasks []*task) []*task {
 	return slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return !t.pending() })
+}
+
+// forgetLive drops what only the sending needed.
+func (t *task) forgetLive() {
+	object := *t.Object
+	object.Item = &snapshot.Item{Wanted: t.Wanted, Resource: t.Resource}
+	object.Managers = nil
+	t.Operation = plan.Operation{Object: &object, Verb: t.Verb, Requires: t.Requires, Borrowed: t.Borrowed}
+	t.before = nil
+	t.scope = nil
+}
+
+// stay leaves a stale object where it is.
+func (t *task) stay(stay plan.Stay) {
+	t.end(report.Stale, stay.Reason)
+	t.Temporary = stay.Temporary
 }

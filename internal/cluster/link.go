@@ -59,11 +59,14 @@ func newLink() *link {
 }
 
 // Share makes all later clients of a context use one connection. It stays open between
-// their runs while there are at most keepOpen contexts in use.
+// their runs while there are at most keepOpen contexts in use. Only the first call counts.
 func (k *Kubeconfig) Share(keepOpen int) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.links, k.keepOpen = map[string]*link{}, keepOpen
+	if k.links == nil {
+		k.links = map[string]*link{}
+		k.keepOpen = keepOpen
+	}
 }
 
 func (k *Kubeconfig) linkTo(context string) *link {

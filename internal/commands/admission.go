@@ -1,16 +1,13 @@
 package commands
 
 import (
-	"context"
-	"errors"
-
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/load"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/workspace"
 )
 
-func (a *app) admissionCommand() *cobra.Command {
+func (c *cli) admissionCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "admission",
 		Short: "Print Policies in a form that API servers enforce",
@@ -26,27 +23,21 @@ func (a *app) admissionCommand() *cobra.Command {
 			kubectl fed apply --name admission -f clusters.yaml -f admission.yaml --prune`),
 		Args: cobra.NoArgs,
 	}
-	flags, format := addFleetFlags(command), addOutputFlag(command)
+	flags := addFileFlags(command)
+	flags.addFolderFlags()
+	flags.addPolicyFlag()
+	format := addOutputFlag(command)
 	hideConnectionFlags(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		return a.admission(command.Context(), flags, format.value)
+		files, err := c.files(flags, workspace.ToReach, nil)
+		if err != nil {
+			return err
+		}
+		documents, err := files.Admission(command.Context(), c.connector(flags))
+		if err != nil {
+			return err
+		}
+		return c.printer.Documents(format.value, documents)
 	}
 	return command
-}
-
-func (a *app) admission(ctx context.Context, flags *fleetFlags, format string) error {
-	_, request, err := a.request(flags)
-	if err != nil {
-		return err
-	}
-	if len(flags.clusters) > 0 || flags.selector != "" {
-		return errors.New("admission covers the whole fleet; give --clusters or --cluster-selector to the apply that follows")
-	}
-	request.ClustersOnly = true
-	documents, warnings, err := load.Admission(ctx, request)
-	a.warn(warnings)
-	if err != nil {
-		return err
-	}
-	return a.printer.Documents(format, documents)
 }

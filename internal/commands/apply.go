@@ -1,28 +1,17 @@
 package commands
 
 import (
-	"cmp"
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/apply"
-	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
-	"github.com/kubectl-fed/kubectl-fed/internal/cluster/readiness"
-	"github.com/kubectl-fed/kubectl-fed/internal/deploy/rollout"
-	"github.com/kubectl-fed/kubectl-fed/internal/output"
+	"github.com/kubectl-fed/kubectl-fed/internal/deploy"
 )
 
-type applyFlags struct {
-	*planFlags
-	output, dryRun *choice
-	preflight, yes bool
-	plan           string
-}
-
-func (a *app) applyCommand() *cobra.Command {
-	var flags applyFlags
+func (c *cli) applyCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "apply",
 		Short: "Apply the files to every cluster",
@@ -44,102 +33,50 @@ func (a *app) applyCommand() *cobra.Command {
 			# Have the European clusters check the change, and store nothing
 			kubectl fed apply --cluster-selector region=europe --dry-run=server`),
 		Args: noArgs("name files with -f"),
-		RunE: func(command *cobra.Command, _ []string) error { return a.apply(command.Context(), flags) },
 	}
-	flags.planFlags, flags.output = addPlanFlags(command), addOutputFlag(command)
-	flags.dryRun = addChoice(command, "dry-run", "", "Store nothing: client only reads, server has each change checked too.", "none", "client", "server")
-	addExecFlag(command, &flags.options)
+	flags := addChoices(command)
+	format := addOutputFlag(command)
+	flags.dryRun = addDryRunFlag(command, dryRunUsage, "none", "client", "server")
+	flags.addExecFlag()
+	flags.addMessageFlag()
+	flags.addTimeoutFlag(rolloutTimeoutUsage)
 	set := command.Flags()
-	set.BoolVar(&flags.preflight, "preflight", false, "Dry-run every change on every cluster first, and write nothing anywhere if one fails.")
-	addMessageFlag(command, &flags.options.Run)
-	set.StringVar(&flags.plan, "plan", "", "Apply a plan that diff --save-plan wrote, in place of the files.")
+	set.BoolVar(&flags.chosen.Preflight, "preflight", false, "Dry-run every change on every cluster first, and write nothing anywhere if one fails.")
 	set.BoolVarP(&flags.yes, "yes", "y", false, "Do not ask before pruning.")
-	set.BoolVar(&flags.options.Wait, "wait", false, "Wait until every object is Ready.")
-	set.DurationVar(&flags.options.Timeout, "timeout", readiness.DefaultTimeout, "How long to wait for each cluster. If given, it replaces the rollout's.")
+	set.BoolVar(&flags.chosen.Wait, "wait", false, "Wait until every object is Ready.")
+	planPath := set.String("plan", "", "Apply a plan that diff --save-plan wrote, in place of the files.")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		deployment, err := c.prepareApply(command.Context(), flags, *planPath)
+		if err != nil {
+			return err
+		}
+		return c.run(command.Context(), flags, deployment, "Make these changes?", format.value)
+	}
 	return command
 }
 
-func dryRunOf(flag *choice) apply.DryRun {
-	if flag.value == "none" {
-		return apply.ForReal
-	}
-	return apply.DryRun(flag.value)
-}
+const dryRunUsage = "Store nothing: client only reads, server has each change checked too."
 
-func (a *app) apply(ctx context.Context, flags applyFlags) error {
-	flags.options.DryRun = dryRunOf(flags.dryRun)
-	if err := checkWait(flags.options); err != nil {
-		return err
+func (c *cli) prepareApply(ctx context.Context, flags *requestFlags, planPath string) (*deploy.Deployment, error) {
+	if !flags.command.Flags().Changed("plan") {
+		return c.prepareFiles(ctx, flags, nil)
 	}
-	if flags.fleet.command.Flags().Changed("plan") {
-		return a.applyPlan(ctx, flags)
-	}
-	if err := describeRun(ctx, &flags.options.Run, flags.fleet.folder()); err != nil {
-		return err
-	}
-	if flags.fleet.manyApps() {
-		all, err := a.planApps(ctx, flags.planFlags, nil)
-		if err != nil {
-			return err
-		}
-		return a.applyApps(ctx, flags, all)
-	}
-	f, targets, options, err := a.plan(ctx, flags.planFlags, nil)
+	saved, err := readPlan(flags.fleetFlags, planPath)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return a.applyOne(ctx, flags, f, targets, options)
+	return c.prepare(ctx, flags, saved, "")
 }
 
-func (a *app) applyPlan(ctx context.Context, flags applyFlags) error {
-	p, err := readPlan(flags.fleet.command, flags.plan)
-	if err := cmp.Or(err, describeRun(ctx, &flags.options.Run, "")); err != nil {
-		return err
+// readPlan opens a plan, unless the command also has flags that the plan stands in for.
+func readPlan(flags *fleetFlags, path string) (deploy.SavedPlan, error) {
+	replaced := slices.Concat(choiceFlagNames, fleetFlagNames, []string{"set", "unset", "strict"})
+	if name := firstGiven(flags.command, replaced...); name != "" {
+		return deploy.SavedPlan{}, fmt.Errorf("--%s cannot be used with --plan, which says all that is to be done\n"+
+			"  give it to the diff that saves the plan", name)
 	}
-	if p.Apps != nil {
-		all, err := a.openAppsPlan(ctx, flags.planFlags, p)
-		if err != nil {
-			return err
-		}
-		return a.applyApps(ctx, flags, all)
+	if err := flags.validate(); err != nil {
+		return deploy.SavedPlan{}, err
 	}
-	f, targets, options, err := a.openPlan(ctx, flags.planFlags, p)
-	if err != nil {
-		return err
-	}
-	return a.applyOne(ctx, flags, f, targets, options)
-}
-
-func (a *app) applyOne(ctx context.Context, flags applyFlags, f *loaded, targets []live.Target, options rollout.Options) error {
-	defer f.progress.Stop()
-	forReal := options.DryRun == apply.ForReal
-	if err := a.confirmFindings(ctx, f, targets, options); err != nil {
-		return err
-	}
-	if flags.preflight && forReal {
-		if result := rollout.Preflight(ctx, targets, options); !result.Succeeded {
-			f.progress.Stop()
-			return a.concludeRun(result, flags.output.value, apply.ForReal)
-		}
-	}
-	if options.Prune && forReal && !flags.yes && options.Approved == nil && a.terminal() != nil {
-		preview := previewOf(ctx, targets, options)
-		if err := a.confirm(ctx, f, preview, "Make these changes?"); err != nil {
-			return err
-		}
-		options.Approved = preview.Plan
-	}
-	options.OnEvent = a.printer.Note
-	result := rollout.Run(ctx, targets, options)
-	f.progress.Stop()
-	return a.concludeRun(result, flags.output.value, options.DryRun)
-}
-
-// concludeRun prints the result of an apply or a delete.
-func (a *app) concludeRun(result rollout.Result, format string, dryRun apply.DryRun) error {
-	if format != "" {
-		return a.conclude(result.Succeeded, a.printer.Data(format, result.Fleet))
-	}
-	a.printer.Applied(result.Fleet, output.AppliedOptions{DryRun: string(dryRun)})
-	return a.conclude(result.Succeeded, nil)
+	return deploy.ReadPlan(path)
 }

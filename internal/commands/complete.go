@@ -1,44 +1,51 @@
 package commands
 
 import (
+	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
-	"github.com/kubectl-fed/kubectl-fed/internal/load"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/workspace"
 )
 
 // completeFrom returns a completion that offers words from the files. It never
 // contacts a cluster, reads standard input or prints.
-func completeFrom(flags *fleetFlags, words func(*fleet.Fleet) []string) cobra.CompletionFunc {
-	return completeLoaded(flags, false, words)
-}
-
-// completeClusters offers the names of the clusters, for which no chart is built.
-func completeClusters(flags *fleetFlags) cobra.CompletionFunc {
-	return completeLoaded(flags, true, clusterNames)
-}
-
-func completeLoaded(flags *fleetFlags, clustersOnly bool, words func(*fleet.Fleet) []string) cobra.CompletionFunc {
+func completeFrom(flags *fleetFlags, purpose workspace.Purpose, words func(*fleet.Fleet) []string) cobra.CompletionFunc {
 	return func(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		// The flag that is being completed has no proper value yet.
-		unchecked := *flags
-		unchecked.command = &cobra.Command{}
-		unchecked.clustersOnly, unchecked.online = clustersOnly, false
-		unchecked.keyless = true
-		unchecked.vars = varFlags{set: flags.vars.set, lenient: true}
-		_, request, err := new(app).request(&unchecked)
-		if request.Stdin = strings.NewReader(""); err == nil {
-			if f, _, err := load.Fleet(command.Context(), request); err == nil {
-				return completeList(words(f), typed), cobra.ShellCompDirectiveNoFileComp
-			}
+		var all []string
+		for _, app := range appsToComplete(command.Context(), flags, purpose) {
+			all = append(all, words(app.Fleet)...)
 		}
-		return nil, cobra.ShellCompDirectiveNoFileComp
+		return completeList(all, typed), cobra.ShellCompDirectiveNoFileComp
 	}
+}
+
+// appsToComplete returns none after a mistake, since a completion has nowhere to show one.
+func appsToComplete(ctx context.Context, flags *fleetFlags, purpose workspace.Purpose) []*workspace.App {
+	// The flag that is being completed has no proper value yet, so no choice counts.
+	files := flags.given
+	files.Purpose = purpose
+	files.Namespace = *flags.kube.Namespace
+	files.Stdin = strings.NewReader("")
+	files.Only = nil
+	files.Clusters = nil
+	files.Selector = ""
+	files.Unset = nil
+	files.Set, _ = parseSettings(flags.settings, nil)
+	list, err := files.Apps(ctx, &workspace.Connector{
+		Kubeconfig:  sync.OnceValues(func() (*cluster.Kubeconfig, error) { return cluster.Load(flags.kube, cluster.Options{}) }),
+		Concurrency: 1, Observer: workspace.Silence{},
+	})
+	if err != nil {
+		return nil
+	}
+	return list.Apps
 }
 
 // completeList completes the last item of a comma-separated list.
@@ -52,12 +59,7 @@ func completeList(words []string, typed string) (completions []cobra.Completion)
 	return completions
 }
 
-func clusterNames(f *fleet.Fleet) (names []string) {
-	for _, c := range f.Clusters {
-		names = append(names, c.Name)
-	}
-	return names
-}
+func clusterNames(f *fleet.Fleet) []string { return workspace.Names(f.Clusters) }
 
 func objectNames(f *fleet.Fleet) (names []string) {
 	for _, c := range f.Clusters {
@@ -77,22 +79,13 @@ func typeNames(f *fleet.Fleet) []string {
 	return names
 }
 
-func waveNames(f *fleet.Fleet) (names []string) {
-	if f.Rollout != nil {
-		for _, wave := range f.Rollout.Waves {
-			names = append(names, wave.Name)
-		}
-	}
-	return names
-}
-
 // addCompletions completes the arguments that a command's usage line promises, and its fleet flags.
 func addCompletions(command *cobra.Command, flags *fleetFlags) {
 	switch {
 	case strings.Contains(command.Use, "TYPE/NAME"):
-		command.ValidArgsFunction = completeFrom(flags, objectNames)
+		command.ValidArgsFunction = completeFrom(flags, workspace.ToComplete, objectNames)
 	case strings.Contains(command.Use, "TYPE"):
-		command.ValidArgsFunction = completeFrom(flags, typeNames)
+		command.ValidArgsFunction = completeFrom(flags, workspace.ToComplete, typeNames)
 	default:
 		command.ValidArgsFunction = cobra.NoFileCompletions
 	}
@@ -104,8 +97,12 @@ func addCompletions(command *cobra.Command, flags *fleetFlags) {
 		return completeList(kubeconfig.Contexts(), typed), cobra.ShellCompDirectiveNoFileComp
 	}
 	_ = command.RegisterFlagCompletionFunc("contexts", contexts)
-	_ = command.RegisterFlagCompletionFunc("clusters", completeClusters(flags))
-	variables := completeLoaded(flags, true, func(f *fleet.Fleet) []string { return f.Vars })
+}
+
+// completeVariables completes --set and --unset.
+func completeVariables(flags *fleetFlags) {
+	command := flags.command
+	variables := completeFrom(flags, workspace.ToReach, func(f *fleet.Fleet) []string { return f.Vars })
 	_ = command.RegisterFlagCompletionFunc("unset", variables)
 	_ = command.RegisterFlagCompletionFunc("set", func(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		names, directive := variables(command, args, typed)
@@ -118,14 +115,10 @@ func addCompletions(command *cobra.Command, flags *fleetFlags) {
 
 // completeApps offers the names of the apps under --apps.
 func completeApps(flags *fleetFlags) cobra.CompletionFunc {
-	return func(command *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		all := *flags
-		all.command, all.apps.only, all.keyless = &cobra.Command{}, nil, true
-		found, _ := new(app).findApps(command.Context(), &all) // Completion has nowhere to show an error.
-		var names []string
-		for _, one := range found {
-			names = append(names, one.Name)
+	return completeFrom(flags, workspace.ToReach, func(f *fleet.Fleet) []string {
+		if flags.given.AppsFolder == "" {
+			return nil
 		}
-		return completeList(names, typed), cobra.ShellCompDirectiveNoFileComp
-	}
+		return []string{f.Name}
+	})
 }

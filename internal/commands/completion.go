@@ -5,7 +5,7 @@ import (
 	"k8s.io/kubectl/pkg/util/templates"
 )
 
-func (a *app) completionCommand() *cobra.Command {
+func (c *cli) completionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "completion bash|zsh|fish|powershell",
 		Short: "Print a shell completion script for kubectl-fed",
@@ -20,13 +20,13 @@ func (a *app) completionCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			switch root := command.Root(); args[0] {
 			case "bash":
-				return root.GenBashCompletionV2(a.streams.Out, true)
+				return root.GenBashCompletionV2(c.streams.Out, true)
 			case "zsh":
-				return root.GenZshCompletion(a.streams.Out)
+				return root.GenZshCompletion(c.streams.Out)
 			case "fish":
-				return root.GenFishCompletion(a.streams.Out, true)
+				return root.GenFishCompletion(c.streams.Out, true)
 			default:
-				return root.GenPowerShellCompletionWithDesc(a.streams.Out)
+				return root.GenPowerShellCompletionWithDesc(c.streams.Out)
 			}
 		},
 	}

@@ -5,9 +5,10 @@ import (
 	"k8s.io/kubectl/pkg/util/templates"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/inspect/listing"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/workspace"
 )
 
-func (a *app) describeCommand() *cobra.Command {
+func (c *cli) describeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "describe TYPE/NAME",
 		Short: "Show an object's details and events on each cluster",
@@ -30,13 +31,14 @@ func (a *app) describeCommand() *cobra.Command {
 		if err := completeQuery(&query, flags, args); err != nil {
 			return err
 		}
-		f, targets, err := a.open(command.Context(), flags, nil)
+		whole, namespaces, err := c.openClusters(command.Context(), flags, workspace.ToLook)
 		if err != nil {
 			return err
 		}
-		result, nowhere := listing.Fleet(command.Context(), targets, flags.concurrency, query)
-		f.progress.Stop()
-		return a.conclude(listedAll(result, nowhere), a.printer.Descriptions(result))
+		query.Defaults = namespaces
+		result, nowhere := listing.Fleet(command.Context(), whole.Targets, flags.concurrency, query)
+		c.progress.Stop()
+		return c.conclude(listedAll(result, nowhere), c.printer.Descriptions(result))
 	}
 	return command
 }

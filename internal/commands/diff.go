@@ -6,14 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/apply"
-	"github.com/kubectl-fed/kubectl-fed/internal/deploy/rollout"
-	"github.com/kubectl-fed/kubectl-fed/internal/render/compare"
-	"github.com/kubectl-fed/kubectl-fed/internal/report"
+	"github.com/kubectl-fed/kubectl-fed/internal/deploy"
+	"github.com/kubectl-fed/kubectl-fed/internal/inspect/review"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/workspace"
 	"github.com/kubectl-fed/kubectl-fed/internal/revision"
 )
 
@@ -23,7 +24,14 @@ const (
 	exitDiffFailed exitCode = 2
 )
 
-func (a *app) diffCommand() *cobra.Command {
+type diffFlags struct {
+	*requestFlags
+	look                 diffLook
+	secrets              *choice
+	base, plan, savePlan string
+}
+
+func (c *cli) diffCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "diff [TYPE/NAME...]",
 		Short: "Show what apply would change",
@@ -42,137 +50,122 @@ func (a *app) diffCommand() *cobra.Command {
 			# See who changed a ConfigMap on one cluster
 			kubectl fed diff configmap/settings --clusters eu`),
 	}
-	flags := diffFlags{planFlags: addPlanFlags(command), look: addDiffLook(command)}
-	flags.dryRun = addChoice(command, "dry-run", "", "client only reads, so a viewer's role is enough. (default server)", "client", "server")
-	command.Flags().BoolVar(&flags.options.ShowSecrets, "show-secrets", false, "Show Secrets' values instead of masking them.")
-	command.Flags().StringVar(&flags.base, "base", "", "Compare with the files at this git revision, or in this folder, and not with the clusters.")
-	command.Flags().StringVar(&flags.savePlan, "save-plan", "", "Also write the change to this file, for apply --plan.")
-	command.Flags().StringVar(&flags.plan, "plan", "", "Show a saved plan, and contact no cluster.")
+	flags := &diffFlags{requestFlags: addChoices(command), look: addDiffLook(command)}
+	flags.chosen.Diff = true
+	flags.dryRun = addDryRunFlag(command, "client only reads, so a viewer's role is enough. (default server)", "client", "server")
 	flags.secrets = addChoice(command, "secrets", "", "Let a saved plan hold secret values without being encrypted.", "include")
-	command.PreRunE = refuseClashes(append(baseClashes(),
-		clash{"plan", "save-plan", "one reads a plan, and the other writes one"},
-		clash{"plan", "base", "a plan has its own changes"},
-		clash{"base", "save-plan", "a plan is made against the clusters"},
-		clash{"show-secrets", "save-plan", "a plan is shown to others"},
-		clash{"show-secrets", "plan", "a plan's changes are stored masked"})...)
+	set := command.Flags()
+	set.BoolVar(&flags.chosen.ShowSecrets, "show-secrets", false, "Show Secrets' values instead of masking them.")
+	set.StringVar(&flags.base, "base", "", "Compare with the files at this git revision, or in this folder, and not with the clusters.")
+	set.StringVar(&flags.savePlan, "save-plan", "", "Also write the change to this file, for apply --plan.")
+	set.StringVar(&flags.plan, "plan", "", "Show a saved plan, and contact no cluster.")
+	command.PreRunE = refuseClashes(diffClashes()...)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if err := flags.look.validate(); err != nil {
 			return err
 		}
-		run := a.diff
-		switch changed := command.Flags().Changed; {
-		case changed("plan"):
-			return a.diffPlan(flags, args)
-		case changed("base") && flags.fleet.manyApps():
-			run = a.diffAppsBase
-		case changed("base"):
-			run = a.diffBase
-		case flags.fleet.manyApps():
-			run = a.diffApps
+		switch {
+		case set.Changed("secrets") && !set.Changed("save-plan"):
+			return errors.New("--secrets is about a saved plan, and needs --save-plan; --show-secrets shows the values in the diff")
+		case set.Changed("plan"):
+			return c.diffPlan(flags, args)
+		case set.Changed("base"):
+			return c.diffBase(command.Context(), flags, args)
 		}
-		return run(command.Context(), flags, args)
+		return c.diff(command.Context(), flags, args)
 	}
 	return command
 }
 
-type diffFlags struct {
-	*planFlags
-	look                 diffLook
-	dryRun, secrets      *choice
-	base, plan, savePlan string
+func diffClashes() []clash {
+	clashes := []clash{
+		{"plan", "save-plan", "one reads a plan, and the other writes one"},
+		{"plan", "base", "a plan has its own changes"},
+		{"plan", "dry-run", "a plan is shown without a look at the clusters"},
+		{"base", "save-plan", "a plan is made against the clusters"},
+		{"show-secrets", "save-plan", "a plan is shown to others"},
+		{"show-secrets", "plan", "a plan's changes are stored masked"},
+	}
+	for _, flag := range append([]string{"dry-run"}, choiceFlagNames...) {
+		// A comparison of files always shows what has left them, as a prune that may lose data would.
+		if flag != "prune" && flag != "allow-data-loss" {
+			clashes = append(clashes, clash{"base", flag, "--base compares files, and reads no cluster"})
+		}
+	}
+	return clashes
 }
 
-func (a *app) diff(ctx context.Context, flags diffFlags, args []string) error {
-	flags.fleet.readOnly = true
-	f, targets, options, err := a.plan(ctx, flags.planFlags, args)
+func (c *cli) diff(ctx context.Context, flags *diffFlags, args []string) error {
+	flags.chosen.SavesPlan = flags.savePlan != ""
+	deployment, err := c.prepareFiles(ctx, flags.requestFlags, args)
 	if err != nil {
 		return err
 	}
-	options.DryRun, options.Diff = cmp.Or(dryRunOf(flags.dryRun), apply.DryRunServer), true
-	defer f.progress.Stop()
-	var saving *revision.Plan
-	if flags.fleet.command.Flags().Changed("save-plan") {
-		if err := a.confirmFindings(ctx, f, targets, options); err != nil {
+	if !flags.chosen.SavesPlan {
+		result, err := deployment.Run(ctx, nil)
+		if err != nil {
 			return err
 		}
-		if saving, err = f.beginPlan(ctx, targets, flags.secrets.value == "include"); err != nil {
-			return err
-		}
+		return c.showDiff(result, flags.look)
 	}
-	result := rollout.Run(ctx, targets, options)
-	f.progress.Stop()
-	shown := a.showDiff(result.Fleet, flags.look)
-	if saving == nil {
+	result, saving, err := deployment.Plan(ctx, flags.secrets.value == "include")
+	if err != nil {
+		return err
+	}
+	shown := c.showDiff(result, flags.look)
+	if shown != nil && !errors.Is(shown, exitDiffers) {
+		c.printer.Warning("no plan was saved, because the diff failed")
 		return shown
 	}
-	completePlan(saving, result)
-	return a.savePlan(flags.savePlan, saving, shown)
+	return cmp.Or(deploy.WritePlan(flags.savePlan, saving), shown)
 }
 
-func (a *app) diffPlan(flags diffFlags, args []string) error {
+func (c *cli) diffBase(ctx context.Context, flags *diffFlags, args []string) error {
+	files, err := c.files(flags.fleetFlags, workspace.ToValidate, args)
+	if err != nil {
+		return err
+	}
+	changes, err := review.Against(ctx, flags.base, files, c.connector(flags.fleetFlags), flags.chosen.ShowSecrets)
+	if err != nil {
+		return err
+	}
+	return c.showDiff(deploy.Result{Apps: changes, Many: files.AppsFolder != ""}, flags.look)
+}
+
+func (c *cli) diffPlan(flags *diffFlags, args []string) error {
 	if len(args) > 0 {
 		return errors.New("a saved plan is shown whole; leave out the arguments")
 	}
-	p, err := readPlan(flags.fleet.command, flags.plan)
+	saved, err := readPlan(flags.fleetFlags, flags.plan)
 	if err != nil {
 		return err
 	}
-	a.printer.Note(describePlan(p))
-	if p.Apps == nil {
-		return a.showDiff(p.Changes, flags.look)
-	}
-	var apps report.Apps
-	for _, part := range p.Apps {
-		apps.Federations = append(apps.Federations, report.AppResult{Name: part.Fleet.Name, Namespace: part.Fleet.Namespace, Fleet: part.Changes})
-	}
-	return a.showAppsDiff(apps, flags.look)
+	c.printer.Note(describePlan(saved.Plan))
+	return c.showDiff(saved.Changes(), flags.look)
 }
 
-// diffLook is the flags that say how a diff is printed.
-type diffLook struct {
-	format *choice
-	stat   *bool
-}
-
-func addDiffLook(command *cobra.Command) diffLook {
-	return diffLook{
-		format: addChoice(command, "output", "o", "Print the result as data, or as a comment for a pull request.", "json", "yaml", "markdown"),
-		stat:   command.Flags().Bool("stat", false, "Print one line for each change, without its text."),
+// describePlan says who saved a plan, and with which flags.
+func describePlan(p *revision.Plan) string {
+	text := fmt.Sprintf("a plan by %s, saved at %s", p.Run.User, p.Run.Time.Format(time.RFC3339))
+	if p.Run.Commit != "" {
+		text += ", from commit " + p.Run.Commit
 	}
-}
-
-func (l diffLook) isData() bool { return l.format.value == "json" || l.format.value == "yaml" }
-
-func (l diffLook) validate() error {
-	if *l.stat && l.isData() {
-		return fmt.Errorf("give --stat or -o %s, not both: data always has the whole change", l.format)
+	chosen := p.Choices
+	var flags []string
+	for name, on := range map[string]bool{
+		"--force-conflicts": chosen.ForceConflicts, "--create-namespace": chosen.CreateNamespace, "--adopt": chosen.Adopt,
+		"--recreate": chosen.Recreate, "--allow-data-loss": chosen.AllowDataLoss, "--failover": chosen.Failover,
+		"--skip-earlier-waves":                         chosen.SkipEarlierWaves,
+		"--prune":                                      chosen.Prune != nil && *chosen.Prune,
+		"--prune=false":                                chosen.Prune != nil && !*chosen.Prune,
+		"--wave=" + chosen.Wave:                        chosen.Wave != "",
+		"--until-wave=" + chosen.UntilWave:             chosen.UntilWave != "",
+		"--forget=" + strings.Join(chosen.Forget, ","): len(chosen.Forget) > 0,
+	} {
+		if on {
+			flags = append(flags, name)
+		}
 	}
-	return nil
-}
-
-// showDiff prints any form of diff, and returns its exit code. It works out the notices itself.
-func (a *app) showDiff(result report.Fleet, look diffLook) error {
-	result.Notices = compare.Notices(result)
-	var err error
-	switch {
-	case look.isData():
-		err = a.printer.Data(look.format.value, result)
-	case look.format.value == "markdown":
-		err = a.printer.DiffMarkdown(result, *look.stat)
-	case *look.stat:
-		a.printer.DiffStat(result)
-	default:
-		a.printer.Diff(result)
-	}
-	return cmp.Or(err, a.diffOutcome(result))
-}
-
-func (a *app) diffOutcome(result report.Fleet) error {
-	switch {
-	case a.lacksContext, slices.ContainsFunc(result.Clusters, report.Cluster.Failed):
-		return exitDiffFailed
-	case slices.ContainsFunc(result.Clusters, report.Cluster.Differs):
-		return exitDiffers
-	}
-	return nil
+	slices.Sort(flags)
+	return strings.Join(append([]string{text}, flags...), " ")
 }

@@ -46,11 +46,11 @@ func exitCodeOf(ctx context.Context, err error) exitCode {
 
 // conclude ends a command that has been to the clusters, where even a failure to
 // print must not pass for "nothing was written".
-func (a *app) conclude(succeeded bool, printing error) error {
+func (c *cli) conclude(succeeded bool, printing error) error {
 	if printing != nil {
-		a.printer.Error(printing)
+		c.printer.Error(printing)
 	}
-	if a.lacksContext {
+	if c.lacksContext {
 		return exitRefused
 	}
 	if printing != nil || !succeeded {
@@ -60,9 +60,9 @@ func (a *app) conclude(succeeded bool, printing error) error {
 }
 
 // reportBug ends a command that has panicked. Its locks have been given up on the way here.
-func (a *app) reportBug(bug *parallel.Panic) exitCode {
-	a.printer.Error(fmt.Errorf("%w\nthis is a bug in kubectl fed %s, and the command may be half done; 'kubectl fed status' shows where it stands\n"+
-		"please report it at https://github.com/kubectl-fed/kubectl-fed/issues, with the lines below", bug, a.version))
-	_, _ = a.streams.ErrOut.Write(bug.Stack)
+func (c *cli) reportBug(bug *parallel.Panic) exitCode {
+	c.printer.Error(fmt.Errorf("%w\nthis is a bug in kubectl fed %s, and the command may be half done; 'kubectl fed status' shows where it stands\n"+
+		"please report it at https://github.com/kubectl-fed/kubectl-fed/issues, with the lines below", bug, c.version))
+	_, _ = c.streams.ErrOut.Write(bug.Stack)
 	return exitBug
 }

@@ -1,59 +1,59 @@
 package commands
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/workspace"
 )
+
+// maxValueBytes keeps the variables, which the history repeats, a small part of the record.
+const maxValueBytes = 4096
 
 // fleetFlags say which files to read and which clusters to act on.
 type fleetFlags struct {
 	command *cobra.Command
 	kube    *genericclioptions.ConfigFlags
-
-	paths       []string
-	recursive   bool
-	kustomize   string
-	policies    []string
-	name        string
-	contexts    []string
-	clusters    []string
-	selector    string
+	// given has the flags that need no parsing.
+	given       workspace.Files
+	settings    []string
+	strict      bool
 	concurrency int
 	kuberc      string
-	vars        varFlags
-	promotion   promotion
-	apps        appsFlags
-	// visit, if set, is told of every file and folder that is read.
-	visit func(path string)
-	// narrowed is set once the flags have been checked, and cut down to one of several apps.
-	narrowed bool
-	// noDecryption is as in load.Request.
-	noDecryption bool
-
-	// strict is nil for the commands that a warning must never stop.
-	strict *bool
-	// clustersOnly is set by commands that need a fleet but no templates.
-	clustersOnly bool
-	// forRemoval is set by delete, which needs only the templates that are marked keep.
-	forRemoval bool
-	// online has charts rendered with what the chosen clusters say, and withReleases keeps their hooks apart even offline.
-	online, withReleases bool
-	// keyless is set by commands that have no use for encrypted values.
-	keyless bool
-	// readOnly is set by commands that only show clusters, and so can do without some.
-	readOnly bool
 	// lasting is set by commands that run until they are stopped.
 	lasting bool
 }
 
+// addFleetFlags adds the flags of every command that reads files.
 func addFleetFlags(command *cobra.Command) *fleetFlags {
+	f := addFileFlags(command)
+	f.addFolderFlags()
+	flags := command.Flags()
+	flags.StringSliceVar(&f.given.Clusters, "clusters", nil, "Act only on these clusters of the fleet. * is a wildcard.")
+	flags.StringVar(&f.given.Selector, "cluster-selector", "", "Act only on the clusters whose labels match, as in region=europe.")
+	_ = command.RegisterFlagCompletionFunc("clusters", completeFrom(f, workspace.ToReach, clusterNames))
+	return f
+}
+
+// addRenderFlags adds those of a command that renders the manifests too.
+func addRenderFlags(command *cobra.Command) *fleetFlags {
+	f := addFleetFlags(command)
+	f.addVariableFlags()
+	f.addPolicyFlag()
+	return f
+}
+
+// addFileFlags adds those that name one app's files, and the way to its clusters.
+func addFileFlags(command *cobra.Command) *fleetFlags {
 	f := &fleetFlags{command: command}
 	// Only the flags that make sense for every cluster: one address or credential must never go to all.
 	f.kube = &genericclioptions.ConfigFlags{
@@ -73,92 +73,119 @@ func addFleetFlags(command *cobra.Command) *fleetFlags {
 	flags.Lookup("cache-dir").DefValue = ""
 	flags.Lookup("request-timeout").Usage = "How long a cluster or a credential plugin may take to answer. 0 waits for ever."
 	flags.StringVar(&f.kuberc, "kuberc", "", "Path to the kuberc file, which says what credential plugins may run.")
-	flags.StringSliceVarP(&f.paths, "filename", "f", nil, "File or folder to read, or - for standard input. (default ./fed.yaml)")
-	flags.BoolVarP(&f.recursive, "recursive", "R", false, "Read the folders given with -f recursively.")
-	flags.StringVarP(&f.kustomize, "kustomize", "k", "", "Folder with a kustomization to build. It can be combined with -f.")
-	flags.StringArrayVar(&f.policies, "policy", nil, "File or folder of Policy documents or .rego files, which hold whatever the other files say. Can be repeated.")
-	flags.StringVar(&f.name, "name", "", "Name of the federation, if the files have no Federation.")
-	flags.StringSliceVar(&f.contexts, "contexts", nil, "Kubeconfig contexts that make up the fleet, if the files have no Cluster. * is a wildcard.")
-	flags.StringSliceVar(&f.clusters, "clusters", nil, "Act only on these clusters of the fleet. * is a wildcard.")
-	flags.StringVar(&f.selector, "cluster-selector", "", "Act only on the clusters whose labels match, as in region=europe.")
 	flags.IntVar(&f.concurrency, "concurrency", cluster.DefaultConcurrency, "Clusters in flight at once.")
-	f.vars.add(command)
+
+	flags.StringSliceVarP(&f.given.Paths, "filename", "f", nil, "File or folder to read, or - for standard input. (default ./fed.yaml)")
+	flags.StringVarP(&f.given.Kustomize, "kustomize", "k", "", "Folder with a kustomization to build. It can be combined with -f.")
+	flags.StringVar(&f.given.Name, "name", "", "Name of the federation, if the files have no Federation.")
+	flags.StringSliceVar(&f.given.Contexts, "contexts", nil, "Kubeconfig contexts that make up the fleet, if the files have no Cluster. * is a wildcard.")
 	addCompletions(command, f)
 	return f
 }
 
+func (f *fleetFlags) addFolderFlags() {
+	flags := f.command.Flags()
+	flags.BoolVarP(&f.given.Recursive, "recursive", "R", false, "Read the folders given with -f recursively.")
+	flags.StringVar(&f.given.AppsFolder, "apps", "", "Take every fed.yaml under this folder, each as a federation of its own.")
+	flags.StringSliceVar(&f.given.Only, "only", nil, "With --apps, act only on these apps.")
+	_ = f.command.MarkFlagDirname("apps")
+	_ = f.command.RegisterFlagCompletionFunc("only", completeApps(f))
+}
+
+func (f *fleetFlags) addVariableFlags() {
+	flags := f.command.Flags()
+	flags.StringArrayVar(&f.settings, "set", nil, "Set a variable of the Federation, as in tag=v2. Once applied, it stays. Can be repeated.")
+	flags.StringArrayVar(&f.given.Unset, "unset", nil, "Return a variable to its default. Can be repeated.")
+	completeVariables(f)
+}
+
+func (f *fleetFlags) addPolicyFlag() {
+	f.command.Flags().StringArrayVar(&f.given.Policies, "policy", nil,
+		"File or folder of Policy documents or .rego files, which hold whatever the other files say. Can be repeated.")
+}
+
+func (f *fleetFlags) addStrictFlag() {
+	f.command.Flags().BoolVar(&f.strict, "strict", false, "Make warnings about the files errors. (default: the Federation's spec.strict)")
+}
+
 func (f *fleetFlags) validate() error {
-	if f.narrowed {
-		return nil
-	}
-	// An unset shell variable must not widen a command to the whole fleet.
-	for name, values := range map[string][]string{
-		"filename": f.paths, "policy": f.policies, "contexts": f.contexts, "clusters": f.clusters,
-		"cluster-selector": {f.selector}, "name": {f.name}, "kustomize": {f.kustomize}, "kubeconfig": {*f.kube.KubeConfig}, "kuberc": {f.kuberc},
-	} {
-		blank := len(values) == 0 || slices.ContainsFunc(values, func(value string) bool { return strings.TrimSpace(value) == "" })
-		if blank && f.command.Flags().Changed(name) {
-			return fmt.Errorf("--%s has an empty value; give it one, or leave the flag out", name)
-		}
-	}
-	if f.concurrency < 1 {
+	err := refuseEmpty(f.command, "filename", "policy", "contexts", "clusters", "cluster-selector", "name", "kustomize",
+		"kubeconfig", "kuberc", "only", "wave", "until-wave", "to", "plan", "save-plan", "base")
+	many := firstGiven(f.command, "apps", "only") != ""
+	switch {
+	case err != nil:
+		return err
+	case f.concurrency < 1:
 		return fmt.Errorf("--concurrency must be at least 1, not %d", f.concurrency)
+	case many && f.given.AppsFolder == "":
+		return errors.New("--apps needs a folder, and --only needs --apps")
+	case many && (firstGiven(f.command, "name", "kustomize") != "" || slices.Contains(f.given.Paths, "-")):
+		return errors.New("--apps cannot be used with --name, -k or standard input; -f adds a file, such as the Clusters, to every app")
 	}
 	return nil
 }
 
-// clash is two flags that cannot be given together, and why.
-type clash struct{ one, other, reason string }
+// files returns what the flags say. Objects are the arguments that choose among the objects.
+func (c *cli) files(flags *fleetFlags, purpose workspace.Purpose, objects []string) (workspace.Files, error) {
+	files := flags.given
+	files.Purpose = purpose
+	files.Objects = objects
+	files.Namespace = *flags.kube.Namespace
+	files.Stdin = c.streams.In
+	if flags.command.Flags().Changed("strict") {
+		files.Strict = &flags.strict
+	}
+	var err error
+	files.Set, err = parseSettings(flags.settings, files.Unset)
+	return files, cmp.Or(flags.validate(), err)
+}
 
-func refuseClashes(clashes ...clash) func(*cobra.Command, []string) error {
-	return func(command *cobra.Command, _ []string) error {
-		for _, c := range clashes {
-			if command.Flags().Changed(c.one) && command.Flags().Changed(c.other) {
-				return fmt.Errorf("give --%s or --%s, not both: %s", c.one, c.other, c.reason)
-			}
+// parseSettings reads --set. As with any flag, the last of a name wins.
+func parseSettings(pairs, unset []string) (map[string]string, error) {
+	settings := map[string]string{}
+	for _, pair := range pairs {
+		name, value, ok := strings.Cut(pair, "=")
+		switch {
+		case !ok || name == "":
+			return nil, fmt.Errorf("--set takes NAME=VALUE, not %q", pair)
+		case slices.Contains(unset, name):
+			return nil, fmt.Errorf("the variable %q is given to both --set and --unset", name)
+		case !utf8.ValidString(value):
+			return nil, fmt.Errorf("--set %q: the value is not UTF-8 text", name)
+		case len(value) > maxValueBytes:
+			return nil, fmt.Errorf("--set %q: a value has at most %d bytes; put a longer one into the files", name, maxValueBytes)
 		}
-		return nil
+		settings[name] = value
 	}
+	return settings, nil
 }
 
-// choice is a flag with a fixed set of values.
-type choice struct {
-	value   string
-	allowed []string
-}
-
-func addChoice(command *cobra.Command, name, shorthand, usage string, allowed ...string) *choice {
-	c := &choice{allowed: allowed}
-	command.Flags().VarP(c, name, shorthand, usage)
-	_ = command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp))
-	return c
-}
-
-func addOutputFlag(command *cobra.Command) *choice {
-	return addChoice(command, "output", "o", "Print the result as data.", "json", "yaml")
-}
-
-func (c *choice) String() string { return c.value }
-
-func (c *choice) Type() string { return strings.Join(c.allowed, "|") }
-
-func (c *choice) Set(value string) error {
-	if !slices.Contains(c.allowed, value) {
-		return fmt.Errorf("must be one of %s", strings.Join(c.allowed, ", "))
+// load reads and renders the apps that the flags name.
+func (c *cli) load(ctx context.Context, flags *fleetFlags, purpose workspace.Purpose, objects []string) (*workspace.List, error) {
+	files, err := c.files(flags, purpose, objects)
+	if err != nil {
+		return nil, err
 	}
-	c.value = value
-	return nil
+	return files.Apps(ctx, c.connector(flags))
 }
 
-func checkTimeout(timeout time.Duration) error {
-	if timeout < 0 {
-		return fmt.Errorf("--timeout cannot be negative, as %s is", timeout)
+// open is load, and gives each app its targets.
+func (c *cli) open(ctx context.Context, flags *fleetFlags, purpose workspace.Purpose, objects []string) (*workspace.List, error) {
+	list, err := c.load(ctx, flags, purpose, objects)
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	fitGarbageTo(list)
+	return list, list.Connect(ctx)
 }
 
-// adopts reports whether the command has --adopt, and it is on.
-func (f *fleetFlags) adopts() bool {
-	adopt, _ := f.command.Flags().GetBool("adopt")
-	return adopt
+// openClusters returns each chosen cluster once, however many apps are on it, and those apps' namespaces there.
+func (c *cli) openClusters(ctx context.Context, flags *fleetFlags, purpose workspace.Purpose) (*workspace.App, map[string][]string, error) {
+	list, err := c.load(ctx, flags, purpose, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	whole, namespaces := list.Whole()
+	fitGarbageTo(whole)
+	return whole.Apps[0], namespaces, whole.Connect(ctx)
 }

@@ -12,11 +12,12 @@ import (
 
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
 	"github.com/kubectl-fed/kubectl-fed/internal/inspect/listing"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/workspace"
 	"github.com/kubectl-fed/kubectl-fed/internal/output"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
 
-func (a *app) getCommand() *cobra.Command {
+func (c *cli) getCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "get TYPE [NAME...]",
 		Short: "List any objects across the fleet, as one table",
@@ -52,7 +53,7 @@ func (a *app) getCommand() *cobra.Command {
 		if err := g.complete(args); err != nil {
 			return err
 		}
-		return a.get(command.Context(), g)
+		return c.get(command.Context(), g)
 	}
 	return command
 }
@@ -97,34 +98,37 @@ func (g *getFlags) complete(args []string) (err error) {
 		}
 	}
 	g.query.Whole, g.query.WholeRows = !serverColumns && format != "name", g.order != ""
-	g.shown.Format, g.shown.Namespaces = format, g.query.AllNamespaces
+	g.shown.Format = format
 	g.shown.Singly = len(g.query.Subjects) == 1 && g.query.Subjects[0].Name != ""
 	g.fleet.lasting = g.query.Watched
 	return nil
 }
 
-func (a *app) get(ctx context.Context, g getFlags) error {
-	f, targets, err := a.open(ctx, g.fleet, nil)
+func (c *cli) get(ctx context.Context, g getFlags) error {
+	whole, namespaces, err := c.openClusters(ctx, g.fleet, workspace.ToLook)
 	if err != nil {
 		return err
 	}
+	targets := whole.Targets
+	g.query.Defaults = namespaces
+	g.shown.Namespaces = g.query.SpansNamespaces()
 	result, nowhere := listing.Fleet(ctx, targets, g.fleet.concurrency, g.query)
-	f.progress.Stop()
-	anyAnswered := slices.ContainsFunc(result.Clusters, func(c report.ListedCluster) bool { return c.Error == "" })
+	c.progress.Stop()
+	anyAnswered := slices.ContainsFunc(result.Clusters, func(listed report.ListedCluster) bool { return listed.Error == "" })
 	if g.query.Watched && anyAnswered && len(nowhere) == 0 {
-		return a.watchListing(ctx, targets, g, result)
+		return c.watchListing(ctx, targets, g, result)
 	}
 	var unsorted error
 	if g.order != "" {
 		unsorted = listing.Sort(result, g.order)
 	}
-	return a.conclude(listedAll(result, nowhere), errors.Join(a.printer.Listing(result, g.shown), unsorted))
+	return c.conclude(listedAll(result, nowhere), errors.Join(c.printer.Listing(result, g.shown), unsorted))
 }
 
-func (a *app) watchListing(ctx context.Context, targets []live.Target, g getFlags, first report.Listing) error {
-	screen, err := a.printer.ChangingListing(first, g.shown)
+func (c *cli) watchListing(ctx context.Context, targets []live.Target, g getFlags, first report.Listing) error {
+	screen, err := c.printer.ChangingListing(first, g.shown)
 	if err != nil {
-		return a.conclude(false, err)
+		return c.conclude(false, err)
 	}
 	printing, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -133,5 +137,5 @@ func (a *app) watchListing(ctx context.Context, targets []live.Target, g getFlag
 			stop(err)
 		}
 	})
-	return a.concludeStream(ctx, printing, true)
+	return c.concludeStream(ctx, printing, true)
 }

@@ -9,7 +9,7 @@ import (
 
 func TestHelpFitsEightyColumns(t *testing.T) {
 	calls := [][]string{{"--help"}}
-	for _, command := range (&app{}).rootCommand().Commands() {
+	for _, command := range (&cli{}).rootCommand().Commands() {
 		calls = append(calls, []string{command.Name(), "--help"})
 	}
 	for _, args := range calls {

@@ -1,21 +1,21 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/inspect/history"
-	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/workspace"
 	"github.com/kubectl-fed/kubectl-fed/internal/plan/revisions"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
 
-func (a *app) historyCommand() *cobra.Command {
+func (c *cli) historyCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "history [ID]",
 		Short: "List who deployed what, or show what one revision changed",
@@ -30,74 +30,52 @@ func (a *app) historyCommand() *cobra.Command {
 			kubectl fed history 3f9a1c --name shop -n shop --contexts us,eu`),
 		Args: cobra.MaximumNArgs(1),
 	}
-	flags, format := addFleetFlags(command), addOutputFlag(command)
-	flags.clustersOnly, flags.readOnly = true, true
+	flags := addFleetFlags(command)
+	format := addOutputFlag(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		return a.history(command.Context(), flags, format.value, args)
+		if slices.Contains(args, "") {
+			return errors.New("the revision is empty; give an id or a commit, or leave it out")
+		}
+		return c.history(command.Context(), flags, format.value, cmp.Or(args...))
 	}
 	return command
 }
 
-// histories reads the records of the chosen clusters. The files only have to name those.
-func (a *app) histories(ctx context.Context, flags *fleetFlags) (*loaded, []history.Cluster, error) {
-	f, err := a.load(ctx, flags, nil)
-	if err != nil {
-		return nil, nil, err
-	}
-	if f.Name == "" {
-		return nil, nil, errors.New("only a named federation has a history\n  add a Federation to the files, or pass --name")
-	}
-	targets, err := a.connect(ctx, f)
-	if err != nil {
-		return nil, nil, err
-	}
-	return f, history.Read(ctx, targets, flags.concurrency, !f.Declared), nil
-}
-
-func (a *app) history(ctx context.Context, flags *fleetFlags, format string, args []string) error {
-	f, clusters, err := a.histories(ctx, flags)
+func (c *cli) history(ctx context.Context, flags *fleetFlags, format, revision string) error {
+	list, err := c.open(ctx, flags, workspace.ToLook, nil)
 	if err != nil {
 		return err
 	}
-	f.progress.Stop()
-	result := report.History{Revisions: revisions.Table(history.Histories(clusters))}
-	for _, c := range clusters {
-		if c.Err != nil {
-			result.Unread = append(result.Unread, report.Cluster{Name: c.Name, Error: c.Err.Error()})
-		}
+	if list.Apps[0].Name == "" {
+		return errors.New("only a named federation has a history\n  add a Federation to the files, or pass --name")
 	}
-	if len(args) == 0 && format != "" {
-		return a.conclude(result.Unread == nil, a.printer.Data(format, result))
-	} else if len(args) == 0 {
-		return a.conclude(result.Unread == nil, a.printer.History(result, len(clusters)))
+	type answer struct {
+		report.PastChanges
+		err error
 	}
-	wanted, err := revisions.Find(history.Histories(clusters), args[0])
-	if err != nil {
-		return errors.Join(unreadAmong(clusters), err)
-	}
-	result.Revisions = slices.DeleteFunc(result.Revisions, func(r report.Revision) bool { return r.ID != wanted.ID })
-	changes := report.Fleet{Clusters: make([]report.Cluster, len(clusters))}
-	parallel.Each(clusters, flags.concurrency, func(i int, c history.Cluster) {
-		defer c.Client.Disconnect()
-		changes.Clusters[i] = c.Changes(ctx, wanted.ID)
+	answers := readEach(list, func(app *workspace.App) (a answer) {
+		clusters := history.Read(ctx, app.Targets, flags.concurrency)
+		a.PastChanges, a.err = history.Report(ctx, clusters, flags.concurrency, revision)
+		return a
 	})
-	read := result.Unread == nil && changes.All(func(c report.Cluster) bool { return c.Error == "" })
-	if format != "" {
-		return a.conclude(read, a.printer.Data(format, struct {
-			report.History
-			Clusters []report.Cluster `json:"clusters"`
-		}{result, changes.Clusters}))
-	}
-	err = a.printer.History(result, len(clusters))
-	a.printer.PastChanges(changes)
-	return a.conclude(read, err)
-}
-
-func unreadAmong(clusters []history.Cluster) (errs error) {
-	for _, c := range clusters {
-		if c.Err != nil {
-			errs = errors.Join(errs, fmt.Errorf("%s: %w", c.Name, c.Err))
+	// A revision is in some of the apps only.
+	shown := &workspace.List{Many: list.Many}
+	var results []report.PastChanges
+	for i, answer := range answers {
+		switch {
+		case answer.err == nil:
+			shown.Apps = append(shown.Apps, list.Apps[i])
+			results = append(results, answer.PastChanges)
+		case !errors.Is(answer.err, revisions.ErrUnknown) || !answer.Read():
+			return answer.err
 		}
 	}
-	return errs
+	if results == nil {
+		return answers[0].err
+	}
+	err = printEach(c, shown, results, format, func(app *workspace.App, result report.PastChanges) error {
+		defer c.printer.PastChanges(report.Fleet{Clusters: result.Clusters})
+		return c.printer.History(result.History, len(app.Targets))
+	})
+	return c.conclude(!slices.ContainsFunc(results, func(r report.PastChanges) bool { return !r.Read() }), err)
 }

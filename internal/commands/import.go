@@ -15,6 +15,7 @@ import (
 
 	"github.com/kubectl-fed/kubectl-fed/internal/inspect/importer"
 	"github.com/kubectl-fed/kubectl-fed/internal/inspect/listing"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/workspace"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/output/starter"
 	"github.com/kubectl-fed/kubectl-fed/internal/render/spec"
@@ -27,7 +28,7 @@ type importFlags struct {
 	dir     string
 }
 
-func (a *app) importCommand() *cobra.Command {
+func (c *cli) importCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "import TYPE[/NAME]...",
 		Short: "Turn live objects on several clusters into files",
@@ -45,12 +46,10 @@ func (a *app) importCommand() *cobra.Command {
 			kubectl fed import all,cm,secrets -l app=web --contexts 'prod-*' --secrets omit`),
 	}
 	flags := importFlags{fleet: addFleetFlags(command)}
-	flags.fleet.clustersOnly = true
 	flags.secrets = addChoice(command, "secrets", "", "Whether to write Secrets. Needed if there are any.", "include", "omit")
 	set := command.Flags()
 	set.Lookup("namespace").Usage = "Namespace to read. (default: each cluster's own)"
 	set.Lookup("name").Usage = "Name of the new federation. (default: the folder's)"
-	_ = set.MarkHidden("policy")
 	set.StringVarP(&flags.query.Labels, "selector", "l", "", "Only objects whose labels match, as in app=web.")
 	set.StringVar(&flags.dir, "output-dir", ".", "Write DIR/fed.yaml and DIR/manifests/.")
 	command.RunE = func(command *cobra.Command, args []string) (err error) {
@@ -60,7 +59,7 @@ func (a *app) importCommand() *cobra.Command {
 		if flags.query.Subjects, err = listing.ParseSubjects(args); err != nil {
 			return err
 		}
-		return a.importLive(command.Context(), flags)
+		return c.importLive(command.Context(), flags)
 	}
 	return command
 }
@@ -79,39 +78,37 @@ func (flags importFlags) validate(name string) error {
 	return cmp.Or(err, importer.CheckFree(flags.dir))
 }
 
-func (a *app) importLive(ctx context.Context, flags importFlags) error {
+func (c *cli) importLive(ctx context.Context, flags importFlags) error {
 	dir, err := filepath.Abs(flags.dir)
 	if err != nil {
 		return err
 	}
 	// -n and --name describe the new federation, and cannot contradict one that lends its Clusters.
-	name := cmp.Or(flags.fleet.name, starter.NameFor(dir))
+	name := cmp.Or(flags.fleet.given.Name, starter.NameFor(dir))
 	flags.query.Namespace, *flags.fleet.kube.Namespace = *flags.fleet.kube.Namespace, ""
-	if err := cmp.Or(flags.fleet.validate(), flags.validate(name)); err != nil {
+	if err := cmp.Or(refuseEmpty(flags.fleet.command, "name"), flags.validate(name)); err != nil {
 		return err
 	}
-	flags.fleet.name, flags.fleet.command.Flags().Lookup("name").Changed = "", false
-	f, err := a.load(ctx, flags.fleet, nil)
+	flags.fleet.given.Name, flags.fleet.command.Flags().Lookup("name").Changed = "", false
+	whole, _, err := c.openClusters(ctx, flags.fleet, workspace.ToReach)
 	if err != nil {
 		return err
 	}
-	targets, err := a.connect(ctx, f)
-	if err != nil {
-		return err
-	}
-	clusters, err := importer.Read(ctx, targets, flags.fleet.concurrency, flags.query)
-	if f.progress.Stop(); ctx.Err() != nil {
+	clusters, err := importer.Read(ctx, whole.Targets, flags.fleet.concurrency, flags.query)
+	c.progress.Stop()
+	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	} else if err != nil {
-		return a.conclude(false, err)
+		return c.conclude(false, err)
 	}
 	for i := range clusters {
-		c := &clusters[i]
-		c.Context, c.Labels = f.chosen[i].Context, f.chosen[i].Labels
-		for _, warning := range c.Warnings {
-			a.printer.Warning(c.Name + ": " + warning)
+		contents := &clusters[i]
+		contents.Context = whole.Chosen[i].Context
+		contents.Labels = whole.Chosen[i].Labels
+		for _, warning := range contents.Warnings {
+			c.printer.Warning(contents.Name + ": " + warning)
 		}
-		if err := flags.settleSecrets(c); err != nil {
+		if err := flags.settleSecrets(contents); err != nil {
 			return err
 		}
 	}
@@ -123,8 +120,8 @@ func (a *app) importLive(ctx context.Context, flags importFlags) error {
 		return err
 	}
 	file := filepath.Join(flags.dir, startingFile)
-	a.printer.Line(fmt.Sprintf("Wrote %s. Templates: %d, Placements: %d, Overrides: %d.", file, folder.Templates, folder.Placements, folder.Overrides))
-	a.printer.Line(fmt.Sprintf("Next, check it with 'kubectl fed diff -f %s'.", file))
+	c.printer.Line(fmt.Sprintf("Wrote %s. Templates: %d, Placements: %d, Overrides: %d.", file, folder.Templates, folder.Placements, folder.Overrides))
+	c.printer.Line(fmt.Sprintf("Next, check it with 'kubectl fed diff -f %s'.", file))
 	return nil
 }
 

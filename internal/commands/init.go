@@ -13,13 +13,15 @@ import (
 
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
+	"github.com/kubectl-fed/kubectl-fed/internal/load"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/workspace"
 	"github.com/kubectl-fed/kubectl-fed/internal/output/starter"
 	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
 )
 
 const startingFile = "fed.yaml"
 
-func (a *app) initCommand() *cobra.Command {
+func (c *cli) initCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "init --contexts A,B",
 		Short: "Write a starting fed.yaml",
@@ -36,50 +38,47 @@ func (a *app) initCommand() *cobra.Command {
 			kubectl fed init --contexts 'prod-*' --name shop -n shop -f manifests/`),
 		Args: noArgs("name the clusters with --contexts"),
 	}
-	flags := addFleetFlags(command)
-	flags.clustersOnly = true
+	flags := addFileFlags(command)
 	command.Flags().Lookup("filename").Usage = "File or folder of manifests, to name as a source."
-	for _, name := range []string{"clusters", "cluster-selector", "policy", "recursive"} {
-		_ = command.Flags().MarkHidden(name)
-	}
-	command.RunE = func(command *cobra.Command, _ []string) error { return a.init(command.Context(), flags) }
+	command.RunE = func(command *cobra.Command, _ []string) error { return c.init(command.Context(), flags) }
 	return command
 }
 
-func (a *app) init(ctx context.Context, flags *fleetFlags) error {
-	if _, err := os.Lstat(startingFile); err == nil {
-		return errors.New(startingFile + " exists already, and is left as it is")
+func (c *cli) init(ctx context.Context, flags *fleetFlags) error {
+	if path, found := load.DefaultFile(); found {
+		return errors.New(path + " exists already, and is left as it is")
 	}
-	if len(flags.contexts) == 0 || slices.Contains(flags.paths, "-") {
+	if len(flags.given.Contexts) == 0 || slices.Contains(flags.given.Paths, "-") {
 		return errors.New("init needs --contexts, and files that are not standard input\n  'kubectl config get-contexts' lists the contexts")
 	}
 	dir, err := os.Getwd()
 	if err != nil {
 		return err
 	}
-	f, targets, err := a.open(ctx, flags, nil)
+	app, _, err := c.openClusters(ctx, flags, workspace.ToReach)
 	if err != nil {
 		return err
 	}
-	file := starter.File{Name: cmp.Or(f.Name, starter.NameFor(dir)), Namespace: *flags.kube.Namespace, Paths: flags.paths, Clusters: make([]fleet.Cluster, len(targets))}
-	if flags.kustomize != "" {
-		file.Kustomizations = []string{flags.kustomize}
+	file := starter.File{Name: cmp.Or(app.Name, starter.NameFor(dir)), Namespace: *flags.kube.Namespace, Paths: flags.given.Paths, Clusters: make([]fleet.Cluster, len(app.Targets))}
+	if flags.given.Kustomize != "" {
+		file.Kustomizations = []string{flags.given.Kustomize}
 	}
 	if !file.HasSource() {
 		file.FindSource()
 	}
-	parallel.Each(targets, flags.concurrency, func(i int, target live.Target) {
+	parallel.Each(app.Targets, flags.concurrency, func(i int, target live.Target) {
 		target.Progress("reading", 0, 0)
 		defer target.Finish()
 		uid, err := live.UIDOf(ctx, target.Client)
 		if err != nil && ctx.Err() == nil {
-			a.printer.Warning(fmt.Sprintf("%s: its uid is not pinned: %v", target.Name, err))
+			c.printer.Warning(fmt.Sprintf("%s: its uid is not pinned: %v", target.Name, err))
 		}
 		if file.Clusters[i] = (fleet.Cluster{Context: target.Name, UID: uid}); file.Namespace == "" {
 			file.Clusters[i].Namespace = target.Federation.Namespace
 		}
 	})
-	if f.progress.Stop(); ctx.Err() != nil {
+	c.progress.Stop()
+	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	if err := writeNew(startingFile, file.Text()); err != nil {
@@ -89,7 +88,7 @@ func (a *app) init(ctx context.Context, flags *fleetFlags) error {
 	if !file.HasSource() {
 		next = "name your manifests in its spec.sources"
 	}
-	a.printer.Line(fmt.Sprintf("Wrote %s. Next, %s.", startingFile, next))
+	c.printer.Line(fmt.Sprintf("Wrote %s. Next, %s.", startingFile, next))
 	return nil
 }
 

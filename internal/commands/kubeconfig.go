@@ -2,9 +2,13 @@ package commands
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"strings"
+	"sync"
 	"time"
+
+	"k8s.io/kubectl/pkg/util/term"
 
 	"k8s.io/client-go/plugin/pkg/client/auth/exec"
 	"k8s.io/client-go/tools/clientcmd"
@@ -12,19 +16,21 @@ import (
 	"k8s.io/kubectl/pkg/kuberc"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/workspace"
+	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
 
-func (a *app) loadKubeconfig(flags *fleetFlags) (*cluster.Kubeconfig, error) {
+func (c *cli) loadKubeconfig(flags *fleetFlags) (*cluster.Kubeconfig, error) {
 	timeout, err := clientcmd.ParseTimeout(*flags.kube.Timeout)
 	if err != nil || timeout < 0 {
 		return nil, fmt.Errorf("--request-timeout must be a duration such as 30s, not %q", *flags.kube.Timeout)
 	}
 	options := cluster.Options{
-		UserAgent: "kubectl-fed/" + a.version, Timeout: timeout, BrowserTimeout: cluster.PromptTimeout,
-		Terminal: a.terminal(), Stderr: a.streams.ErrOut,
-		OnPrompt: func() func() { return a.printer.Progress().Suspend() },
+		UserAgent: "kubectl-fed/" + c.version, Timeout: timeout, BrowserTimeout: cluster.PromptTimeout,
+		Terminal: c.terminal(), Stderr: c.streams.ErrOut,
+		OnPrompt: func() func() { return c.progress.Suspend() },
 	}
-	if options.PluginPolicy, err = a.pluginPolicy(flags.kuberc); err != nil {
+	if options.PluginPolicy, err = c.pluginPolicy(flags.kuberc); err != nil {
 		return nil, err
 	}
 	if flags.command.Flags().Changed("request-timeout") {
@@ -38,14 +44,14 @@ func (a *app) loadKubeconfig(flags *fleetFlags) (*cluster.Kubeconfig, error) {
 
 // pluginPolicy reads from kuberc which credential plugins may run. The file's
 // aliases and defaults are for kubectl's own commands.
-func (a *app) pluginPolicy(path string) (policy clientcmdapi.PluginPolicy, _ error) {
+func (c *cli) pluginPolicy(path string) (policy clientcmdapi.PluginPolicy, _ error) {
 	if strings.EqualFold(os.Getenv("KUBECTL_KUBERC"), "false") {
 		return policy, nil
 	}
 	var warning strings.Builder
 	preferences, err := kuberc.DefaultGetPreferences(path, &warning)
 	if warning.Len() > 0 {
-		a.printer.Warning(warning.String())
+		c.printer.Warning(warning.String())
 	}
 	if preferences == nil {
 		return policy, err
@@ -58,4 +64,32 @@ func (a *app) pluginPolicy(path string) (policy clientcmdapi.PluginPolicy, _ err
 		return policy, fmt.Errorf("kuberc: %w", err)
 	}
 	return policy, nil
+}
+
+// terminal returns standard input if a person can type on it, else nil.
+func (c *cli) terminal() io.Reader {
+	if (term.TTY{In: c.streams.In}).IsTerminalIn() {
+		return c.streams.In
+	}
+	return nil
+}
+
+// connector returns the way to the clusters. It reads the kubeconfig only when that is needed.
+func (c *cli) connector(flags *fleetFlags) *workspace.Connector {
+	return &workspace.Connector{
+		Kubeconfig:  sync.OnceValues(func() (*cluster.Kubeconfig, error) { return c.loadKubeconfig(flags) }),
+		Concurrency: flags.concurrency, Observer: observer{c},
+	}
+}
+
+// observer prints what a command has to say before its result.
+type observer struct{ *cli }
+
+func (o observer) Warning(text string)             { o.printer.Warning(text) }
+func (o observer) Note(text string)                { o.printer.Note(text) }
+func (o observer) Progress(update report.Progress) { o.progress.Update(update) }
+
+func (o observer) MissingContexts(err error) {
+	o.lacksContext = true
+	o.printer.Error(err)
 }

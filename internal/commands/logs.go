@@ -11,13 +11,14 @@ import (
 	"k8s.io/kubectl/pkg/util/templates"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/inspect/logs"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/workspace"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
 
 // selectorTail is how many lines kubectl shows of each pod that -l selects.
 const selectorTail = 10
 
-func (a *app) logsCommand() *cobra.Command {
+func (c *cli) logsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "logs (POD | TYPE/NAME | -l SELECTOR)",
 		Short: "Print the logs of every pod on every cluster",
@@ -62,14 +63,14 @@ func (a *app) logsCommand() *cobra.Command {
 		if err := completeLogQuery(&query, flags, args); err != nil {
 			return err
 		}
-		return a.logs(command.Context(), flags, query)
+		return c.logs(command.Context(), flags, query)
 	}
 	return command
 }
 
 func completeLogQuery(query *logs.Query, flags *fleetFlags, args []string) (err error) {
 	switch {
-	case len(args) == 0 && query.Labels == "" && len(flags.paths) > 0:
+	case len(args) == 0 && query.Labels == "" && len(flags.given.Paths) > 0:
 		return errors.New("name a pod or TYPE/NAME, or give -l\n  -f names the files here; to follow the logs, write --follow")
 	case len(args) > 1, (len(args) == 1) == (query.Labels != ""):
 		return errors.New("name one pod or TYPE/NAME, or give -l, as in 'kubectl fed logs deploy/web'")
@@ -97,24 +98,21 @@ func completeLogQuery(query *logs.Query, flags *fleetFlags, args []string) (err 
 	return err
 }
 
-func (a *app) logs(ctx context.Context, flags *fleetFlags, query logs.Query) error {
-	f, targets, err := a.open(ctx, flags, nil)
+func (c *cli) logs(ctx context.Context, flags *fleetFlags, query logs.Query) error {
+	whole, namespaces, err := c.openClusters(ctx, flags, workspace.ToLook)
 	if err != nil {
 		return err
 	}
-	search, err := logs.Find(ctx, targets, flags.concurrency, query)
-	f.progress.Stop()
+	query.Defaults = namespaces
+	search, err := logs.Find(ctx, whole.Targets, flags.concurrency, query)
+	c.progress.Stop()
 	if err != nil {
 		return err
 	}
-	names := make([]string, len(targets))
-	for i, target := range targets {
-		names[i] = target.Name
-	}
-	printLine := a.printer.LogLines(names)
+	printLine := c.printer.LogLines(workspace.Names(whole.Chosen))
 	printing, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	listener := logs.Listener{Warning: a.printer.Warning, Error: a.printer.Error, Line: func(line report.LogLine) {
+	listener := logs.Listener{Warning: c.printer.Warning, Error: c.printer.Error, Line: func(line report.LogLine) {
 		if err := printLine(line); err != nil {
 			stop(err)
 		}
@@ -123,5 +121,5 @@ func (a *app) logs(ctx context.Context, flags *fleetFlags, query logs.Query) err
 	if query.Follow {
 		read = search.Follow
 	}
-	return a.concludeStream(ctx, printing, read(printing, listener))
+	return c.concludeStream(ctx, printing, read(printing, listener))
 }

@@ -18,7 +18,6 @@ import (
 // addLookingFlags is for the commands that show what clusters have, whatever the templates say.
 func addLookingFlags(command *cobra.Command) *fleetFlags {
 	flags := addFleetFlags(command)
-	flags.clustersOnly, flags.readOnly = true, true
 	command.Flags().Lookup("namespace").Usage = "Namespace to look in. (default: the federation's on each cluster)"
 	return flags
 }
@@ -64,9 +63,9 @@ func listedAll(result report.Listing, nowhere []listing.Subject) bool {
 }
 
 // concludeStream ends a command that prints until it is interrupted, or until a failed write ends printing.
-func (a *app) concludeStream(ctx, printing context.Context, succeeded bool) error {
+func (c *cli) concludeStream(ctx, printing context.Context, succeeded bool) error {
 	if ctx.Err() != nil {
 		return exitInterrupted
 	}
-	return a.conclude(succeeded, context.Cause(printing))
+	return c.conclude(succeeded, context.Cause(printing))
 }

@@ -3,9 +3,11 @@ package commands
 import (
 	"os"
 	"runtime/debug"
+	"slices"
 	"sync"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/ballast"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/workspace"
 )
 
 // How far garbage may grow, as a percentage of the memory in use. Go's own default is 100.
@@ -28,4 +30,11 @@ func limitGarbage(percent int) {
 			debug.SetGCPercent(percent)
 		}
 	})
+}
+
+// fitGarbageTo has garbage collected earlier if some apps are on a large fleet.
+func fitGarbageTo(list *workspace.List) {
+	if slices.ContainsFunc(list.Apps, func(app *workspace.App) bool { return len(app.Chosen) >= largeFleet }) {
+		limitGarbage(largeFleetGarbage)
+	}
 }

@@ -10,17 +10,12 @@ import (
 	"k8s.io/kubectl/pkg/util/templates"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/inspect/owners"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/workspace"
 	"github.com/kubectl-fed/kubectl-fed/internal/render/spec"
+	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
 
-type ownersFlags struct {
-	fleet   *fleetFlags
-	output  *choice
-	manager string
-}
-
-func (a *app) ownersCommand() *cobra.Command {
-	var flags ownersFlags
+func (c *cli) ownersCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "owners TYPE/NAME",
 		Short: "Show who owns which field of an object on each cluster",
@@ -35,32 +30,34 @@ func (a *app) ownersCommand() *cobra.Command {
 
 			# See what was changed by hand
 			kubectl fed owners deployment/frontend --manager kubectl-edit`),
-		RunE: func(command *cobra.Command, args []string) error { return a.owners(command.Context(), flags, args) },
 	}
-	flags.fleet, flags.output = addFleetFlags(command), addOutputFlag(command)
-	flags.fleet.readOnly, flags.fleet.online = true, true
-	command.Flags().StringVar(&flags.manager, "manager", "", "Print the object cut down to this manager's fields.")
+	flags := addRenderFlags(command)
+	format := addOutputFlag(command)
+	manager := command.Flags().String("manager", "", "Print the object cut down to this manager's fields.")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return errors.New("name one object as TYPE/NAME, as in 'kubectl fed owners deployment/frontend'")
+		}
+		return c.owners(command.Context(), flags, format.value, args[0], *manager)
+	}
 	return command
 }
 
-func (a *app) owners(ctx context.Context, flags ownersFlags, args []string) error {
-	if len(args) != 1 {
-		return errors.New("name one object as TYPE/NAME, as in 'kubectl fed owners deployment/frontend'")
-	}
-	f, targets, err := a.open(ctx, flags.fleet, args)
+func (c *cli) owners(ctx context.Context, flags *fleetFlags, format, object, manager string) error {
+	list, err := c.open(ctx, flags, workspace.ToShow, []string{object})
 	if err != nil {
 		return err
 	}
-	result := owners.Fleet(ctx, targets, flags.fleet.concurrency, flags.manager)
-	f.progress.Stop()
-
-	if flags.output.value != "" {
-		err = a.printer.Data(flags.output.value, result)
-	} else {
-		err = a.printer.Owners(result, flags.manager)
+	results := readEach(list, func(app *workspace.App) report.Ownership {
+		return owners.Fleet(ctx, app.Targets, flags.concurrency, manager)
+	})
+	err = printEach(c, list, results, format, func(_ *workspace.App, result report.Ownership) error { return c.printer.Owners(result, manager) })
+	var all report.Ownership
+	for _, result := range results {
+		all.Clusters = append(all.Clusters, result.Clusters...)
 	}
-	if known := result.Managers(); flags.manager != "" && len(known) > 0 && !slices.Contains(known, flags.manager) {
-		err = errors.Join(err, fmt.Errorf("found no field of %s that %q owns\n  %s", args[0], flags.manager, spec.Suggest(flags.manager, "managers", known)))
+	if known := all.Managers(); manager != "" && len(known) > 0 && !slices.Contains(known, manager) {
+		err = errors.Join(err, fmt.Errorf("found no field of %s that %q owns\n  %s", object, manager, spec.Suggest(manager, "managers", known)))
 	}
-	return a.conclude(result.Read(), err)
+	return c.conclude(all.Read(), err)
 }

@@ -11,6 +11,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/kubectl/pkg/util/templates"
 
+	"github.com/kubectl-fed/kubectl-fed/internal/load/workspace"
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/render/rbac"
 )
 
@@ -21,7 +23,7 @@ type rbacFlags struct {
 	logs                    bool
 }
 
-func (a *app) rbacCommand() *cobra.Command {
+func (c *cli) rbacCommand() *cobra.Command {
 	var flags rbacFlags
 	command := &cobra.Command{
 		Use:   "rbac",
@@ -37,11 +39,9 @@ func (a *app) rbacCommand() *cobra.Command {
 			# Let a team see the status
 			kubectl fed rbac --role viewer --group shop-team`),
 		Args: noArgs("name files with -f"),
-		RunE: func(command *cobra.Command, _ []string) error { return a.rbac(command.Context(), flags) },
+		RunE: func(command *cobra.Command, _ []string) error { return c.rbac(command.Context(), flags) },
 	}
-	flags.fleet, flags.output = addFleetFlags(command), addOutputFlag(command)
-	flags.fleet.keyless = true
-	flags.fleet.withReleases, flags.fleet.vars.lenient = true, true
+	flags.fleet, flags.output = addRenderFlags(command), addOutputFlag(command)
 	hideConnectionFlags(command)
 	flags.role = addChoice(command, "role", "", "A deployer can apply, prune and delete; a viewer can see status. (default deployer)",
 		string(rbac.Deployer), string(rbac.Viewer))
@@ -73,21 +73,27 @@ func (flags rbacFlags) subjects() (subjects []rbacv1.Subject, _ error) {
 	return subjects, nil
 }
 
-func (a *app) rbac(ctx context.Context, flags rbacFlags) error {
+func (c *cli) rbac(ctx context.Context, flags rbacFlags) error {
 	subjects, err := flags.subjects()
 	if err != nil {
 		return err
 	}
-	f, err := a.load(ctx, flags.fleet, nil)
+	list, err := c.load(ctx, flags.fleet, workspace.ToGrant, nil)
 	if err != nil {
 		return err
 	}
-	objects, warnings, err := rbac.Objects(f.Name, f.History, f.chosen, cmp.Or(rbac.Role(flags.role.value), rbac.Deployer), flags.logs, subjects)
+	role := cmp.Or(rbac.Role(flags.role.value), rbac.Deployer)
+	var documents []*manifest.Object
+	err = list.Each(func(app *workspace.App) error {
+		objects, warnings, err := rbac.Objects(app.Name, app.History, app.Chosen, role, flags.logs, subjects)
+		documents = append(documents, objects...)
+		for _, warning := range warnings {
+			c.printer.Warning(warning)
+		}
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	for _, warning := range warnings {
-		a.printer.Warning(warning)
-	}
-	return a.printer.Documents(flags.output.value, objects)
+	return c.printer.Documents(flags.output.value, documents)
 }

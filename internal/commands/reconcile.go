@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
-	"net/http"
 	"os"
 	"slices"
 	"time"
@@ -15,19 +13,19 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/cluster/readiness"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
 	"github.com/kubectl-fed/kubectl-fed/internal/deploy/reconcile"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/workspace"
 )
 
 type reconcileFlags struct {
-	*planFlags
+	*requestFlags
 	interval       time.Duration
 	metricsAddress string
 	election       electionFlags
 }
 
-func (a *app) reconcileCommand() *cobra.Command {
-	var flags reconcileFlags
+func (c *cli) reconcileCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "reconcile",
 		Short: "Keep the clusters at the files until stopped",
@@ -43,84 +41,81 @@ func (a *app) reconcileCommand() *cobra.Command {
 			# As a service, with /metrics and /healthz
 			kubectl fed reconcile -f /srv/shop/fed.yaml --metrics-address 127.0.0.1:9090`),
 		Args: noArgs("name files with -f"),
-		RunE: func(command *cobra.Command, _ []string) error { return a.reconcile(command.Context(), flags) },
 	}
-	flags.planFlags = addPlanFlags(command)
-	flags.fleet.lasting = true
-	addExecFlag(command, &flags.options)
+	flags := &reconcileFlags{requestFlags: addLastingChoices(command)}
+	flags.lasting = true
+	flags.addExecFlag()
+	flags.addTimeoutFlag(rolloutTimeoutUsage)
+	flags.election.add(command)
 	set := command.Flags()
-	set.BoolVar(&flags.options.Wait, "wait", false, "Count a change as applied, and prune, only once it is Ready.")
-	set.DurationVar(&flags.options.Timeout, "timeout", readiness.DefaultTimeout, "How long to wait for each cluster. If given, it replaces the rollout's.")
+	set.BoolVar(&flags.chosen.Wait, "wait", false, "Count a change as applied, and prune, only once it is Ready.")
 	set.DurationVar(&flags.interval, "interval", time.Minute, "Time between resyncs, which catch what a watch has missed.")
 	set.StringVar(&flags.metricsAddress, "metrics-address", "", "Serve /metrics and /healthz on this HOST:PORT.")
-	flags.election.add(command)
-	set.BoolP("yes", "y", true, "It never asks.")
-	for _, name := range []string{"yes", "force-conflicts", "until-wave", "wave", "skip-earlier-waves", "failover"} {
-		_ = set.MarkHidden(name)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		config, err := c.reconcileConfig(command.Context(), flags)
+		if err != nil {
+			return err
+		}
+		return runReconciler(command.Context(), config, flags.metricsAddress)
 	}
 	return command
 }
 
-func (flags reconcileFlags) validate() error {
-	switch changed := flags.fleet.command.Flags().Changed; {
+func (flags *reconcileFlags) validate() error {
+	switch {
 	case flags.interval <= 0:
 		return errors.New("--interval must be more than 0")
-	case slices.Contains(flags.fleet.paths, "-"):
+	case slices.Contains(flags.given.Paths, "-"):
 		return errors.New("reconcile needs files that it can watch, and standard input is none")
-	case changed("failover"):
-		return errors.New("reconcile fails over by itself; set failoverAfter in the Schedule")
-	case changed("until-wave"):
-		return errors.New("reconcile runs every wave; use apply to stop after one")
-	case changed("wave"), changed("skip-earlier-waves"):
-		return errors.New("reconcile runs every wave; use apply to promote one at a time")
-	case changed("force-conflicts") && !flags.options.ForceConflicts:
-		return errors.New("reconcile always takes its fields back; list those that others control under ignore")
 	}
-	for _, path := range slices.Concat(flags.fleet.paths, flags.fleet.policies) {
+	for _, path := range slices.Concat(flags.given.Paths, flags.given.Policies) {
 		if info, err := os.Stat(path); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
 			return fmt.Errorf("reconcile needs files that it can watch and read again, and %s is a pipe or a device\n  write it to a file", path)
 		}
 	}
-	return cmp.Or(flags.election.validate(flags.fleet.command), checkTimeout(flags.options.Timeout))
+	return flags.election.validate(flags.command)
 }
 
-func (a *app) reconcile(ctx context.Context, flags reconcileFlags) error {
-	if err := flags.validate(); err != nil {
-		return err
-	}
-	limitGarbage(reconcilerGarbage)
-	flags.options.ForceConflicts = true
-	reader := &revisionReader{app: a, flags: flags.planFlags, runner: runner(flags.fleet.command)}
+func (c *cli) reconcileConfig(ctx context.Context, flags *reconcileFlags) (reconcile.Config, error) {
+	files, filesErr := c.files(flags.fleetFlags, workspace.ToApply, nil)
+	request, requestErr := flags.request(ctx, "")
 	config := reconcile.Config{
-		OnDelivered: func(app, cluster string) { reader.delivered.Store([2]string{app, cluster}, true) },
-		Load:        func(visit func(string)) ([]*reconcile.Revision, error) { return reader.load(ctx, visit) },
-		Interval:    flags.interval, Log: slog.New(slog.NewTextHandler(a.streams.ErrOut, nil)), Metrics: reconcile.NewMetrics(),
-	}
-	if flags.metricsAddress != "" {
-		listener, err := net.Listen("tcp", flags.metricsAddress)
-		if err != nil {
-			return fmt.Errorf("--metrics-address: %w", err)
-		}
-		server := &http.Server{Handler: config.Metrics.Handler(), ReadHeaderTimeout: 10 * time.Second}
-		defer func() { _ = server.Close() }()
-		go func() { _ = server.Serve(listener) }()
-		config.Log.Info("serving /metrics and /healthz", "address", listener.Addr().String())
+		Files: files, Request: request, Concurrency: flags.concurrency, Interval: flags.interval,
+		LoadKubeconfig:  func() (*cluster.Kubeconfig, error) { return c.loadKubeconfig(flags.fleetFlags) },
+		KubeconfigPaths: flags.kube.ToRawKubeConfigLoader().ConfigAccess().GetLoadingPrecedence(),
+		Log:             slog.New(slog.NewTextHandler(c.streams.ErrOut, nil)), Metrics: reconcile.NewMetrics(),
 	}
 	if flags.election.on {
-		config.Lead = func(ctx context.Context, run func(context.Context)) error {
-			election, err := a.election(flags, reader.name)
+		config.Lead = func(ctx context.Context, app string, run func(context.Context)) error {
+			election, err := c.election(flags, app)
 			if err != nil {
 				return err
 			}
-			election.Log, election.Metrics = config.Log, config.Metrics
+			election.Log = config.Log
+			election.Metrics = config.Metrics
 			return election.Lead(ctx, run)
 		}
 	}
-	// A signal while the files are first read is a stop like any other.
-	if err := reconcile.Run(ctx, config); errors.Is(err, reconcile.ErrLeadLost) {
+	return config, cmp.Or(flags.validate(), filesErr, requestErr)
+}
+
+// runReconciler runs one until it is stopped, and returns the exit code that a service manager expects.
+func runReconciler(ctx context.Context, config reconcile.Config, metricsAddress string) error {
+	limitGarbage(reconcilerGarbage)
+	if metricsAddress != "" {
+		stop, err := config.Metrics.Serve(metricsAddress, config.Log)
+		if err != nil {
+			return fmt.Errorf("--metrics-address: %w", err)
+		}
+		defer stop()
+	}
+	err := reconcile.Run(ctx, config)
+	if errors.Is(err, reconcile.ErrLeadLost) {
 		config.Log.Error(err.Error())
 		return exitFailed
-	} else if err != nil && !errors.Is(err, errInterrupted) {
+	}
+	// A signal while the files are first read is a stop like any other.
+	if err != nil && !errors.Is(err, errInterrupted) {
 		return err
 	}
 	config.Log.Info("stopped")

@@ -40,7 +40,7 @@ func (e *electionFlags) validate(command *cobra.Command) error {
 	return nil
 }
 
-func (a *app) election(flags reconcileFlags, federation string) (reconcile.Election, error) {
+func (c *cli) election(flags *reconcileFlags, federation string) (reconcile.Election, error) {
 	chosen := flags.election
 	host, _ := os.Hostname()
 	e := reconcile.Election{Name: cmp.Or(chosen.name, strings.TrimSuffix("kubectl-fed."+federation, ".")), Identity: host + "_" + rand.Text()[:8]}
@@ -53,7 +53,7 @@ func (a *app) election(flags reconcileFlags, federation string) (reconcile.Elect
 		own, _ := os.ReadFile(podNamespaceFile) // InClusterConfig has read its neighbours.
 		namespace = strings.TrimSpace(string(own))
 	} else {
-		kubeconfig, err := a.loadKubeconfig(flags.fleet)
+		kubeconfig, err := c.loadKubeconfig(flags.fleetFlags)
 		if err != nil {
 			return e, err
 		}

@@ -23,7 +23,7 @@ const (
 var update = flag.Bool("update", false, "write the reference of the commands from their help")
 
 func TestTheReferenceIsTheHelp(t *testing.T) {
-	page := reference((&app{}).rootCommand())
+	page := reference((&cli{}).rootCommand())
 	if *update {
 		if err := os.WriteFile(referencePage, []byte(page), 0o600); err != nil {
 			t.Fatal(err)

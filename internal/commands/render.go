@@ -12,6 +12,7 @@ import (
 	"k8s.io/kubectl/pkg/util/templates"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/workspace"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/output"
 	"github.com/kubectl-fed/kubectl-fed/internal/output/pull"
@@ -24,7 +25,7 @@ type renderFlags struct {
 	dir             string
 }
 
-func (a *app) renderCommand() *cobra.Command {
+func (c *cli) renderCommand() *cobra.Command {
 	var flags renderFlags
 	command := &cobra.Command{
 		Use:   "render [TYPE/NAME...]",
@@ -43,12 +44,11 @@ func (a *app) renderCommand() *cobra.Command {
 
 			# Write a folder per cluster, for Flux or Argo CD to pull
 			kubectl fed render --output-dir rendered --secrets omit`),
-		RunE: func(command *cobra.Command, args []string) error { return a.render(command.Context(), flags, args) },
+		RunE: func(command *cobra.Command, args []string) error { return c.render(command.Context(), flags, args) },
 	}
-	flags.fleet, flags.output = addFleetFlags(command), addOutputFlag(command)
+	flags.fleet, flags.output = addRenderFlags(command), addOutputFlag(command)
 	hideConnectionFlags(command)
-	addStrictFlag(flags.fleet)
-	addAppsFlags(command, flags.fleet)
+	flags.fleet.addStrictFlag()
 	flags.secrets = addChoice(command, "secrets", "", "Whether to render Secrets and decrypted values. Needed with --output-dir if there are any.", "include", "omit")
 	command.Flags().StringVar(&flags.dir, "output-dir", "", "Write DIR/CLUSTER/, a file per object and a kustomization.yaml.")
 	command.PreRunE = refuseClashes(clash{"output", "output-dir", "a folder always holds YAML"})
@@ -76,41 +76,42 @@ func maskDecrypted(objects []*manifest.Object, values []string) (masked []*manif
 	return masked, first
 }
 
-func (a *app) render(ctx context.Context, flags renderFlags, args []string) error {
+func (c *cli) render(ctx context.Context, flags renderFlags, args []string) error {
 	if flags.dir == "" && flags.fleet.command.Flags().Changed("output-dir") {
 		return errors.New("--output-dir has an empty value; give it a folder, or leave the flag out")
 	}
-	loads, err := a.loadAll(ctx, flags.fleet, args)
+	list, err := c.load(ctx, flags.fleet, workspace.ToRender, args)
 	if err != nil {
 		return err
 	}
-	shown, anyMasked := make([][]fleet.Cluster, len(loads)), false
-	for i, f := range loads {
-		for _, c := range f.chosen {
-			objects, masked, err := flags.shown(c)
+	shown, anyMasked := make([][]fleet.Cluster, len(list.Apps)), false
+	for i, app := range list.Apps {
+		for _, chosen := range app.Chosen {
+			objects, masked, err := flags.shown(chosen)
 			if err != nil {
 				return err
 			}
-			shown[i], anyMasked = append(shown[i], fleet.Cluster{Name: c.Name, Objects: objects}), anyMasked || masked
+			shown[i] = append(shown[i], fleet.Cluster{Name: chosen.Name, Objects: objects})
+			anyMasked = anyMasked || masked
 		}
 	}
 	if flags.dir != "" {
-		return a.writeFolders(flags, loads, shown)
+		return c.writeFolders(flags.dir, list, shown)
 	}
 	if anyMasked {
-		a.printer.Warning("decrypted values are masked, so this is a document that kubectl refuses; --secrets include gives them")
+		c.printer.Warning("decrypted values are masked, so this is a document that kubectl refuses; --secrets include gives them")
 	}
-	apps := make([]output.AppManifests, len(loads))
-	for i, f := range loads {
-		apps[i] = output.AppManifests{Name: f.Name, Namespace: f.Namespace}
+	apps := make([]output.AppManifests, len(list.Apps))
+	for i, app := range list.Apps {
+		apps[i] = output.AppManifests{Name: app.Name, Namespace: app.Namespace}
 		for _, c := range shown[i] {
 			apps[i].Clusters = append(apps[i].Clusters, output.Manifests{Name: c.Name, Objects: c.Objects})
 		}
 	}
-	if flags.fleet.manyApps() {
-		return a.printer.AppManifests(flags.output.value, apps)
+	if list.Many {
+		return c.printer.AppManifests(flags.output.value, apps)
 	}
-	return a.printer.Manifests(flags.output.value, apps[0].Clusters, len(apps[0].Clusters) == 1 && !anyMasked)
+	return c.printer.Manifests(flags.output.value, apps[0].Clusters, len(apps[0].Clusters) == 1 && !anyMasked)
 }
 
 // shown returns a cluster's objects as --secrets lets them out, and whether any value is masked.
@@ -134,18 +135,20 @@ func (flags renderFlags) shown(c *fleet.Cluster) (_ []*manifest.Object, masked b
 	return objects, first != nil, nil
 }
 
-func (a *app) writeFolders(flags renderFlags, loads []*loaded, shown [][]fleet.Cluster) error {
-	for i, f := range loads {
-		dir := flags.dir
-		if flags.fleet.manyApps() {
-			dir = filepath.Join(dir, f.Name)
+func (c *cli) writeFolders(root string, list *workspace.List, shown [][]fleet.Cluster) error {
+	for i, app := range list.Apps {
+		dir := root
+		if list.Many {
+			dir = filepath.Join(dir, app.Name)
 		}
-		a.warn(pull.Warnings(f.Fleet, shown[i]))
-		summary, err := pull.Write(dir, shown[i], pull.Options{Federation: f.Name, Partial: f.partial})
+		for _, warning := range pull.Warnings(app.Fleet, shown[i]) {
+			c.printer.Warning(warning.String())
+		}
+		summary, err := pull.Write(dir, shown[i], pull.Options{Federation: app.Name, Partial: app.Partial})
 		if err != nil {
 			return err
 		}
-		a.printer.Line(fmt.Sprintf("%s: %d written, %d unchanged, %d removed", dir, summary.Written, summary.Unchanged, summary.Removed))
+		c.printer.Line(fmt.Sprintf("%s: %d written, %d unchanged, %d removed", dir, summary.Written, summary.Unchanged, summary.Removed))
 	}
 	return nil
 }

@@ -3,6 +3,7 @@
 package commands
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -15,6 +16,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/klog/v2"
 	"k8s.io/kubectl/pkg/util/templates"
@@ -23,11 +25,12 @@ import (
 	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
 )
 
-// app is what every command shares.
-type app struct {
-	streams genericiooptions.IOStreams
-	printer *output.Printer
-	version string
+// cli is what every command shares.
+type cli struct {
+	streams  genericiooptions.IOStreams
+	printer  *output.Printer
+	progress *output.Progress
+	version  string
 	// lacksContext is set once a command that reads has gone on without a cluster's context.
 	lacksContext bool
 }
@@ -36,18 +39,21 @@ type app struct {
 func Main(args []string, streams genericiooptions.IOStreams, version string) (code int) {
 	ctx, stop := interruptible()
 	defer stop()
-	a := &app{streams: streams, printer: output.New(streams), version: buildVersion(version)}
+	c := &cli{streams: streams, printer: output.New(streams), version: buildVersion(version)}
+	c.progress = c.printer.Progress()
 	defer func() {
 		if value := recover(); value != nil {
-			code = int(a.reportBug(parallel.Recovered(value)))
+			c.progress.Stop()
+			code = int(c.reportBug(parallel.Recovered(value)))
 		}
 	}()
-	root := a.rootCommand()
+	root := c.rootCommand()
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
+	c.progress.Stop()
 	var reported exitCode
 	if err != nil && !errors.As(err, &reported) {
-		a.printer.Error(withoutTabs(err))
+		c.printer.Error(withoutTabs(err))
 	}
 	return int(exitCodeOf(ctx, err))
 }
@@ -80,7 +86,7 @@ func interruptible() (context.Context, func()) {
 	return ctx, func() { cancel(nil) }
 }
 
-func (a *app) rootCommand() *cobra.Command {
+func (c *cli) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:         "kubectl-fed",
 		Annotations: map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl fed"},
@@ -100,9 +106,9 @@ func (a *app) rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetIn(a.streams.In)
-	root.SetOut(a.streams.Out)
-	root.SetErr(a.streams.ErrOut)
+	root.SetIn(c.streams.In)
+	root.SetOut(c.streams.Out)
+	root.SetErr(c.streams.ErrOut)
 	root.SetFlagErrorFunc(explainFlagError)
 	root.SetUsageFunc(printUsage)
 	root.SetHelpFunc(printHelp)
@@ -113,10 +119,10 @@ func (a *app) rootCommand() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Change the fleet:", []*cobra.Command{a.applyCommand(), a.diffCommand(), a.rollbackCommand(), a.deleteCommand(), a.reconcileCommand()}},
-		{"Handle an incident:", []*cobra.Command{a.suspendCommand(), a.resumeCommand(), a.restartCommand()}},
-		{"Look at the fleet:", []*cobra.Command{a.statusCommand(), a.listCommand(), a.historyCommand(), a.getCommand(), a.describeCommand(), a.logsCommand(), a.ownersCommand(), a.clustersCommand()}},
-		{"Work with the files:", []*cobra.Command{a.initCommand(), a.importCommand(), a.renderCommand(), a.validateCommand(), a.whyCommand(), a.rbacCommand(), a.admissionCommand(), a.schemaCommand()}},
+		{"Change the fleet:", []*cobra.Command{c.applyCommand(), c.diffCommand(), c.rollbackCommand(), c.deleteCommand(), c.reconcileCommand()}},
+		{"Handle an incident:", []*cobra.Command{c.suspendCommand(), c.resumeCommand(), c.restartCommand()}},
+		{"Look at the fleet:", []*cobra.Command{c.statusCommand(), c.listCommand(), c.historyCommand(), c.getCommand(), c.describeCommand(), c.logsCommand(), c.ownersCommand(), c.clustersCommand()}},
+		{"Work with the files:", []*cobra.Command{c.initCommand(), c.importCommand(), c.renderCommand(), c.validateCommand(), c.whyCommand(), c.rbacCommand(), c.admissionCommand(), c.schemaCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {
@@ -124,7 +130,7 @@ func (a *app) rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	root.AddCommand(a.versionCommand(), a.completionCommand())
+	root.AddCommand(c.versionCommand(), c.completionCommand())
 	return root
 }
 
@@ -155,12 +161,32 @@ func (l logLevel) Set(text string) error {
 	return l.Value.Set(strconv.FormatInt(min(level, highestLogLevel), 10))
 }
 
+// refusedFlags say why a command lacks a flag that others have. A key is a flag, or a command and a flag.
+var refusedFlags = map[string]string{
+	"context":                      "name the fleet with --contexts, or choose among Cluster documents with --clusters",
+	"cluster":                      "name the fleet with --contexts, or choose among Cluster documents with --clusters",
+	"server":                       "each cluster's address and credentials come from its kubeconfig context",
+	"token":                        "each cluster's address and credentials come from its kubeconfig context",
+	"set":                          "this command renders no manifest, so a variable would have no effect",
+	"unset":                        "this command renders no manifest, so a variable would have no effect",
+	"policy":                       "this command gives the clusters no object, so a Policy would have nothing to judge",
+	"rollback set":                 "a rollback restores the revision's own variables; 'kubectl fed apply --set' changes one",
+	"rollback unset":               "a rollback restores the revision's own variables; 'kubectl fed apply --unset' changes one",
+	"admission clusters":           "admission covers the whole fleet; give --clusters to the apply that follows",
+	"admission cluster-selector":   "admission covers the whole fleet; give --cluster-selector to the apply that follows",
+	"reconcile failover":           "reconcile fails over by itself; set failoverAfter in the Schedule",
+	"reconcile until-wave":         "reconcile runs every wave; use apply to stop after one",
+	"reconcile wave":               "reconcile runs every wave; use apply to promote one at a time",
+	"reconcile skip-earlier-waves": "reconcile runs every wave; use apply to promote one at a time",
+	"reconcile force-conflicts":    "reconcile always takes its fields back; list those that others control under ignore",
+	"reconcile yes":                "reconcile never asks",
+}
+
 func explainFlagError(command *cobra.Command, err error) error {
-	switch err.Error() {
-	case "unknown flag: --context", "unknown flag: --cluster":
-		return fmt.Errorf("%w\n  name the fleet with --contexts, or choose among Cluster documents with --clusters", err)
-	case "unknown flag: --server", "unknown flag: --token":
-		return fmt.Errorf("%w\n  each cluster's address and credentials come from its kubeconfig context", err)
+	hint := fmt.Sprintf("see '%s --help'", command.CommandPath())
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		name := unknown.GetSpecifiedName()
+		hint = cmp.Or(refusedFlags[command.Name()+" "+name], refusedFlags[name], hint)
 	}
-	return fmt.Errorf("%w\n  see '%s --help'", err, command.CommandPath())
+	return fmt.Errorf("%w\n  %s", err, hint)
 }

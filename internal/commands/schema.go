@@ -7,7 +7,7 @@ import (
 	"github.com/kubectl-fed/kubectl-fed/internal/render/spec"
 )
 
-func (a *app) schemaCommand() *cobra.Command {
+func (c *cli) schemaCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "schema",
 		Short: "Print the JSON Schema of the plugin's kinds, for editors",
@@ -15,6 +15,6 @@ func (a *app) schemaCommand() *cobra.Command {
 			# Save it, then start fed.yaml with: # yaml-language-server: $schema=.fed.schema.json
 			kubectl fed schema > .fed.schema.json`),
 		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return a.printer.Data("json", spec.JSONSchema()) },
+		RunE: func(*cobra.Command, []string) error { return c.printer.Data("json", spec.JSONSchema()) },
 	}
 }

@@ -3,9 +3,6 @@ package commands
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"reflect"
 	"time"
 
@@ -13,21 +10,22 @@ import (
 	"k8s.io/kubectl/pkg/util/templates"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster/readiness"
+	"github.com/kubectl-fed/kubectl-fed/internal/deploy"
 	"github.com/kubectl-fed/kubectl-fed/internal/inspect/status"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/workspace"
 	"github.com/kubectl-fed/kubectl-fed/internal/output"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
 
 type statusFlags struct {
-	fleet              *fleetFlags
+	*fleetFlags
 	output, view       *choice
 	check, wait, watch bool
 	problems           bool
 	timeout            time.Duration
 }
 
-func (a *app) statusCommand() *cobra.Command {
-	var flags statusFlags
+func (c *cli) statusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status [TYPE/NAME...]",
 		Short: "Show the health and sync of every object on every cluster",
@@ -47,11 +45,8 @@ func (a *app) statusCommand() *cobra.Command {
 
 			# In CI: fail unless everything is Ready within two minutes
 			kubectl fed status --wait --timeout 2m`),
-		RunE: func(command *cobra.Command, args []string) error { return a.status(command.Context(), flags, args) },
 	}
-	flags.fleet, flags.output = addFleetFlags(command), addOutputFlag(command)
-	flags.fleet.readOnly, flags.fleet.online = true, true
-	addAppsFlags(command, flags.fleet)
+	flags := &statusFlags{fleetFlags: addRenderFlags(command), output: addOutputFlag(command)}
 	flags.view = addChoice(command, "view", "", "Table to show. (default matrix if it fits, else objects)", "matrix", "objects", "clusters", "detail")
 	set := command.Flags()
 	set.BoolVar(&flags.check, "check", false, "Exit with 1 unless everything is Ready and in sync.")
@@ -62,100 +57,96 @@ func (a *app) statusCommand() *cobra.Command {
 	command.PreRunE = refuseClashes(
 		clash{"problems", "view", "--problems shows no table"},
 		clash{"problems", "output", "data always has every object"},
+		clash{"view", "output", "data always has every object"},
 		clash{"watch", "wait", "a watch goes on after everything is Ready"},
-		clash{"watch", "apps", "a watch follows one app"},
 		clash{"watch", "check", "a watch gives no verdict"})
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if set.Changed("timeout") && !flags.wait && !flags.watch {
+			return errors.New("--timeout needs --wait or --watch; --request-timeout limits a single look")
+		}
+		if flags.problems {
+			flags.view.value = output.ProblemsView
+		}
+		if err := checkTimeout(flags.timeout); err != nil {
+			return err
+		}
+		return c.status(command.Context(), flags, args)
+	}
 	return command
 }
 
-func (a *app) status(ctx context.Context, flags statusFlags, args []string) error {
-	if err := checkTimeout(flags.timeout); err != nil {
-		return err
+func (c *cli) status(ctx context.Context, flags *statusFlags, args []string) error {
+	purpose := workspace.ToShow
+	if flags.given.NamesAppWithoutFiles() {
+		purpose = workspace.ToLook
 	}
-	if flags.problems {
-		flags.view.value = output.ProblemsView
-	}
-	if flags.fleet.manyApps() {
-		return a.statusApps(ctx, flags, args)
-	}
-	if flags.fleet.namesAppWithoutFiles() {
-		flags.fleet.clustersOnly = true
-	}
-	f, targets, err := a.open(ctx, flags.fleet, args)
+	list, err := c.open(ctx, flags.fleetFlags, purpose, args)
 	if err != nil {
 		return err
 	}
-	fromRecord := f.Templates == 0 && f.Name != ""
-	if f.Templates == 0 && f.Name == "" && (flags.check || flags.wait) {
-		f.progress.Stop()
-		return errors.New("the files hold no template, so there is nothing to check\n  add the app's files with -f, or pass --name to go by its record")
+	judges := flags.check || flags.wait
+	if first := list.Apps[0]; judges && first.Templates == 0 && first.Name == "" {
+		return errors.New("the files hold no template, so there is nothing to check\n" +
+			"  add the app's files with -f, or pass --name to go by its record")
 	}
-	for i := range targets {
-		targets[i].FromRecord = fromRecord
+	if flags.watch {
+		c.progress.Stop()
+		return c.watchStatus(ctx, flags, list)
 	}
-	reader := status.Reader{Targets: targets, Unselected: f.unselected(), Workloads: f.Workloads, Concurrency: flags.fleet.concurrency}
-	var result report.Fleet
+	var wait *time.Duration
+	// No wait brings a missing context.
+	if flags.wait && !c.lacksContext {
+		wait = &flags.timeout
+	}
+	result := status.OfApps(ctx, list, flags.concurrency, wait)
+	c.progress.Stop()
+	if missing := status.NothingFound(list, result); missing != nil && judges {
+		return missing
+	} else if missing != nil {
+		c.printer.Warning(missing.Error())
+	}
+	passes := report.Cluster.Read
+	if judges {
+		passes = report.Cluster.Healthy
+	}
 	switch {
-	case flags.watch:
-		f.progress.Stop()
-		return a.watchStatus(ctx, flags, reader)
-	case flags.wait && !a.lacksContext: // No wait brings a context.
-		result = reader.Wait(ctx, flags.timeout)
+	case flags.output.value != "":
+		err = c.printer.Data(flags.output.value, dataOf(deploy.Result{Apps: result, Many: list.Many}))
+	case list.Many:
+		err = c.printer.StatusApps(result, flags.view.value)
 	default:
-		result = reader.Read(ctx)
+		err = c.printer.Status(result.Federations[0].Fleet, flags.view.value)
 	}
-	f.progress.Stop()
-
-	if fromRecord && result.All(func(c report.Cluster) bool { return c.Read() && len(c.Objects) == 0 }) {
-		missing := fmt.Sprintf("the files hold no template, and no cluster has a record of %q\n  check the name and -n; 'kubectl fed list' shows what the clusters have", f.Name)
-		if flags.check || flags.wait {
-			return errors.New(missing)
-		}
-		a.printer.Warning(missing)
-	}
-
-	succeeded := flags.passes(result)
-	if flags.output.value != "" {
-		return a.conclude(succeeded, a.printer.Data(flags.output.value, result))
-	}
-	return a.conclude(succeeded, a.printer.Status(result, flags.view.value))
+	return c.conclude(result.All(passes), err)
 }
 
-// namesAppWithoutFiles reports whether --name and --contexts are all that there is to go by.
-func (f *fleetFlags) namesAppWithoutFiles() bool {
-	_, err := os.Stat(startingFile)
-	return f.name != "" && len(f.contexts) > 0 && len(f.paths) == 0 && f.kustomize == "" && errors.Is(err, fs.ErrNotExist)
-}
-
-func (flags statusFlags) passes(result report.Fleet) bool {
-	if flags.check || flags.wait {
-		return result.All(report.Cluster.Healthy)
-	}
-	return result.All(report.Cluster.Read)
-}
-
-func (a *app) watchStatus(ctx context.Context, flags statusFlags, reader status.Reader) error {
+func (c *cli) watchStatus(ctx context.Context, flags *statusFlags, list *workspace.List) error {
 	watching := ctx
-	if flags.fleet.command.Flags().Changed("timeout") {
+	if flags.command.Flags().Changed("timeout") {
 		var cancel func()
 		watching, cancel = context.WithTimeout(ctx, flags.timeout)
 		defer cancel()
 	}
-	var shown report.Fleet
-	err := reader.Watch(watching, func(fleet report.Fleet) error {
-		if flags.output.value == "" {
-			fleet = fleet.WithoutStatus()
+	format := flags.output.value
+	var shown report.Apps
+	err := status.WatchApps(watching, list, flags.concurrency, func(latest report.Apps) error {
+		if format == "" {
+			latest = latest.WithoutStatus()
 		}
-		if reflect.DeepEqual(fleet, shown) {
+		if reflect.DeepEqual(latest, shown) {
 			return nil
 		}
-		if flags.output.value == "yaml" && shown.Clusters != nil {
-			a.printer.Line("---")
+		if format == "yaml" && shown.Federations != nil {
+			c.printer.Line("---")
 		}
-		if shown = fleet; flags.output.value != "" {
-			return a.printer.Data(flags.output.value, fleet)
+		shown = latest
+		switch {
+		case format != "":
+			return c.printer.Data(format, dataOf(deploy.Result{Apps: latest, Many: list.Many}))
+		case list.Many:
+			return c.printer.StatusAppsFrame(latest, flags.view.value)
 		}
-		return a.printer.StatusFrame(fleet, flags.view.value)
+		return c.printer.StatusFrame(latest.Federations[0].Fleet, flags.view.value)
 	})
-	return a.conclude(ctx.Err() == nil && shown.All(report.Cluster.Read), err)
+	return c.conclude(ctx.Err() == nil && shown.All(report.Cluster.Read), err)
 }

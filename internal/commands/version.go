@@ -26,7 +26,7 @@ func buildVersion(stamped string) string {
 	return "v0.0.0-dev"
 }
 
-func (a *app) versionCommand() *cobra.Command {
+func (c *cli) versionCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "version",
 		Short: "Print the plugin's version",
@@ -39,11 +39,11 @@ func (a *app) versionCommand() *cobra.Command {
 	command.Flags().Bool("client", true, "Accepted as in kubectl. No cluster is contacted either way.")
 	command.RunE = func(*cobra.Command, []string) error {
 		if format.value == "" {
-			a.printer.Line("kubectl fed " + a.version)
+			c.printer.Line("kubectl fed " + c.version)
 			return nil
 		}
-		info := versionInfo{GitVersion: a.version, GoVersion: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
-		return a.printer.Data(format.value, map[string]versionInfo{"clientVersion": info})
+		info := versionInfo{GitVersion: c.version, GoVersion: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
+		return c.printer.Data(format.value, map[string]versionInfo{"clientVersion": info})
 	}
 	return command
 }

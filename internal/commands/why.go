@@ -6,11 +6,11 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/load"
-	"github.com/kubectl-fed/kubectl-fed/internal/secret"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/workspace"
+	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
 
-func (a *app) whyCommand() *cobra.Command {
+func (c *cli) whyCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "why TYPE/NAME",
 		Short: "Explain where an object goes, and how it differs there",
@@ -25,40 +25,22 @@ func (a *app) whyCommand() *cobra.Command {
 			# As data, for one cluster
 			kubectl fed why configmap/settings --clusters eu -o json`),
 	}
-	flags, format := addFleetFlags(command), addOutputFlag(command)
+	flags := addRenderFlags(command)
+	format := addOutputFlag(command)
 	hideConnectionFlags(command)
-	flags.vars.stored, flags.vars.orDefaults = true, true
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if len(args) != 1 {
 			return errors.New("why takes one TYPE/NAME, such as deployment/frontend")
 		}
-		_, request, err := a.request(flags)
+		list, err := c.load(command.Context(), flags, workspace.ToExplain, nil)
 		if err != nil {
 			return err
 		}
-		result, warnings, err := load.Explained(command.Context(), request)
-		a.warn(warnings)
+		having, results, err := list.Why(args[0])
 		if err != nil {
 			return err
 		}
-		chosen, err := result.Choose(flags.clusters, flags.selector)
-		if err != nil {
-			return err
-		}
-		why, err := result.Why(chosen, args[0])
-		if err != nil {
-			return err
-		}
-		for i, c := range chosen {
-			redactor := secret.NewRedactor(c.Masked)
-			for n, reason := range why.Clusters[i].Reasons {
-				why.Clusters[i].Reasons[n] = redactor.Text(reason)
-			}
-		}
-		if format.value != "" {
-			return a.printer.Data(format.value, why)
-		}
-		return a.printer.Why(why)
+		return printEach(c, having, results, format.value, func(_ *workspace.App, why report.Why) error { return c.printer.Why(why) })
 	}
 	return command
 }

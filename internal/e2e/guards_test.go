@@ -104,10 +104,12 @@ func TestTheRecordsClusterNameCatchesAContextThatLeadsElsewhere(t *testing.T) {
 
 	u.files(federation(""), ours("Cluster", "america", "context: us"), namespace)
 	u.wantNoWrite(func() {
-		u.fed(1, "apply", "--prune").says("america", `"us"`, "--adopt")
+		u.fed(1, "apply", "--prune").says("america", `"us"`, "formerly")
+		u.fed(1, "apply", "--adopt")
 		u.fed(1, "delete", "--yes")
 	})
-	u.fed(0, "apply", "--adopt")
+	u.files(federation(""), ours("Cluster", "america", "context: us, formerly: [us]"), namespace)
+	u.fed(0, "apply")
 	u.wantField("us", recordObject, ".data.cluster", "america")
 	u.json(0, "apply", "--prune").has("america", "configmap/settings", "deleted")
 }

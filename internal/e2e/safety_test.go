@@ -41,7 +41,7 @@ func TestAdoptingMixedUpContextsPrunesNothing(t *testing.T) {
 	u.fed(0, "apply")
 	u.setContext("us", u.accounts["eu"].Config)
 	u.setContext("eu", u.accounts["us"].Config)
-	u.fed(0, "apply", "--adopt", "--prune").says(`was recorded as "eu"`)
+	u.wantNoWrite(func() { u.fed(1, "apply", "--adopt", "--prune").says(`recorded as "eu"`) })
 	u.wantExists("eu", "configmap/personal", true)
 }
 

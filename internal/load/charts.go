@@ -38,6 +38,8 @@ type charts struct {
 	sites map[string]*site
 	// assumed are the releases of the other clusters, by name.
 	assumed map[string][]release.Release
+	// guessed is set if a chart asked which APIs are served, and was given Helm's defaults.
+	guessed atomic.Bool
 }
 
 func newCharts(request Request) *charts {
@@ -152,6 +154,7 @@ func (c *charts) assume(ctx context.Context, build *render.Build, chart *chart) 
 	build.Objects = chart.objects(c.Renderings.render(ctx, chart, site, &build.Problems), &build.Problems)
 	if opened, err := chart.open(); err == nil && c.Access == nil && opened.Asks() && (site.KubeVersion == "" || site.APIVersions == nil) {
 		build.Problems.Notef(chart.From, "%s: %s", title(chart.Source), helm.Guessed)
+		c.guessed.Store(true)
 	}
 }
 

@@ -3,9 +3,12 @@ package load
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -18,7 +21,28 @@ import (
 	"github.com/kubectl-fed/kubectl-fed/internal/render/spec"
 )
 
-const defaultFile = "fed.yaml"
+// defaultFiles are the names of an app's own file. The first is the usual one.
+var defaultFiles = []string{"fed.yaml", "fed.yml"}
+
+// DefaultFile returns the app's file in the working directory, or the usual name if there is none.
+func DefaultFile() (path string, found bool) {
+	for _, name := range defaultFiles {
+		if _, err := os.Stat(name); !errors.Is(err, fs.ErrNotExist) {
+			return name, true
+		}
+	}
+	return defaultFiles[0], false
+}
+
+// checkOneFile fails if a folder has an app's file under both names, since one would be passed over.
+func checkOneFile(folder string) error {
+	for _, name := range defaultFiles {
+		if _, err := os.Stat(filepath.Join(folder, name)); err != nil {
+			return nil
+		}
+	}
+	return fmt.Errorf("%s has both %s\n  keep one, since a folder holds one app", folder, strings.Join(defaultFiles, " and "))
+}
 
 // readFiles takes in -f and -k, and then those of the Federation's sources that
 // are the same for every cluster.
@@ -30,11 +54,16 @@ func readFiles(ctx context.Context, request Request, opener *sops.Opener, proble
 		if request.ClustersOnly && request.Contexts != nil {
 			return set
 		}
-		if _, err := os.Stat(defaultFile); errors.Is(err, fs.ErrNotExist) {
-			problems.Add(manifest.Problem{Message: "there is no " + defaultFile + " in this folder", Hint: "name the files with -f"})
+		path, found := DefaultFile()
+		if !found {
+			problems.Add(manifest.Problem{Message: "there is no " + path + " in this folder", Hint: "name the files with -f"})
 			return set
 		}
-		paths = []string{defaultFile}
+		if err := checkOneFile("."); err != nil {
+			problems.Errorf(manifest.Origin{}, "%v", err)
+			return set
+		}
+		paths = []string{path}
 	}
 	var reading manifest.Problems
 	reader := source.NewReader(request.Stdin, &reading)

@@ -3,8 +3,8 @@
 package load
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"io"
 	"slices"
 
@@ -32,7 +32,7 @@ type Request struct {
 	// per-cluster source is read, and Contexts can stand in for the files.
 	ClustersOnly bool
 	// ForRemoval says that the fleet is to be deleted. It needs the templates that are marked
-	// keep, even with ClustersOnly, but a named one builds no per-cluster chart or kustomization.
+	// keep, even with ClustersOnly, but a named one does without a chart or kustomization that cannot be built.
 	ForRemoval bool
 	Vars       Vars
 	// Strict says whether warnings about the files are errors. If it is nil, the Federation says.
@@ -104,21 +104,21 @@ func Explained(ctx context.Context, request Request) (*render.Result, []manifest
 func explained(ctx context.Context, request Request, files *encrypted) (*render.Result, []manifest.Problem, error) {
 	set, reading := files.read(ctx)
 	vars := &variables{Vars: request.Vars, federation: set.Federation}
-	if request.ClustersOnly || request.ForRemoval {
-		var problems manifest.Problems
-		problems.Merge(reading)
-		result, err := withoutBuilding(ctx, request, set, vars, &problems)
-		if err != nil {
-			return nil, problems.Warnings(), err
-		}
-		if result != nil {
-			vars.attach(result.Fleet)
-			if err := cmp.Or(context.Cause(ctx), problems.Err()); err != nil {
-				return nil, problems.Warnings(), err
-			}
-			return result, problems.Warnings(), nil
+	if request.ClustersOnly && !request.ForRemoval {
+		return outlineOf(ctx, request, set, reading)
+	}
+	result, warnings, err := renderAll(ctx, request, files, set, reading, vars)
+	if invalid, mistaken := errors.AsType[*manifest.Invalid](err); mistaken && request.ForRemoval {
+		if unbuilt, warnings := withoutBuilding(ctx, request, set, reading, vars, invalid); unbuilt != nil {
+			return unbuilt, warnings, context.Cause(ctx)
 		}
 	}
+	return result, warnings, err
+}
+
+// renderAll builds every source and renders the fleet. It starts again for as long as a
+// render shows that more must be decrypted, or that a guess about a release was wrong.
+func renderAll(ctx context.Context, request Request, files *encrypted, set *spec.Set, reading manifest.Problems, vars *variables) (*render.Result, []manifest.Problem, error) {
 	rego, charts := readRego(set.Policies), newCharts(request)
 	for {
 		var problems manifest.Problems
@@ -139,6 +139,7 @@ func explained(ctx context.Context, request Request, files *encrypted) (*render.
 		unseen := files.excuse(builds)
 		result := evaluation.Finish(builds, rego)
 		result.Strict = ptr.Deref(request.Strict, set.Federation != nil && set.Federation.Spec.Strict)
+		result.GuessedAPIs = charts.guessed.Load()
 		if result.Strict {
 			problems.Harden()
 		}

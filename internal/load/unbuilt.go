@@ -1,28 +1,37 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/render"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/policy"
 	"github.com/kubectl-fed/kubectl-fed/internal/render/spec"
 )
 
-// withoutBuilding answers a request for ClustersOnly or ForRemoval with no per-cluster
-// chart or kustomization. It returns nil if the fleet has to be rendered after all.
-func withoutBuilding(ctx context.Context, request Request, set *spec.Set, vars *variables, problems *manifest.Problems) (*render.Result, error) {
-	evaluation := render.Start(set, request.options(), problems)
-	outline := evaluation.Outline()
-	if !request.ForRemoval {
-		return &render.Result{Fleet: outline}, nil
+// outlineOf returns the clusters without objects, and reads no per-cluster source.
+func outlineOf(ctx context.Context, request Request, set *spec.Set, reading manifest.Problems) (*render.Result, []manifest.Problem, error) {
+	var problems manifest.Problems
+	problems.Merge(reading)
+	evaluation := render.Start(set, request.options(), &problems)
+	result := evaluation.OutlineWith(func() map[*spec.Policy]policy.Source { return readRego(set.Policies) })
+	if err := cmp.Or(context.Cause(ctx), problems.Err()); err != nil {
+		return nil, problems.Warnings(), err
 	}
+	return result, problems.Warnings(), nil
+}
+
+// withoutBuilding answers a request ForRemoval whose render has failed, by leaving out the per-cluster charts and
+// kustomizations. So a delete works while their repository is down. It returns nil if that does not help.
+func withoutBuilding(ctx context.Context, request Request, set *spec.Set, reading manifest.Problems, vars *variables, failure *manifest.Invalid) (*render.Result, []manifest.Problem) {
+	var problems manifest.Problems
+	problems.Merge(reading)
+	evaluation := render.Start(set, request.options(), &problems)
 	// Without a name there is no record, so only the templates say what to delete.
-	if outline.Name == "" || render.MayMarkKeep(set.Overrides) {
+	if evaluation.Outline().Name == "" || render.MayMarkKeep(set.Overrides) || vars.assign(ctx, evaluation, &problems) != nil {
 		return nil, nil
-	}
-	if err := vars.assign(ctx, evaluation, problems); err != nil {
-		return nil, err
 	}
 	builds := evaluation.Builds()
 	needsTool := func(build *render.Build) bool { return build.Source.Path == "" }
@@ -30,10 +39,14 @@ func withoutBuilding(ctx context.Context, request Request, set *spec.Set, vars *
 		return nil, nil
 	}
 	builds.All = slices.DeleteFunc(builds.All, needsTool)
-	request.visit(readBuilds(ctx, builds.All, nil)...)
+	readBuilds(ctx, builds.All, nil)
 	unplaced := evaluation.Unplaced(builds)
-	if unplaced == nil {
+	if unplaced == nil || problems.Err() != nil {
 		return nil, nil
 	}
-	return &render.Result{Fleet: unplaced}, nil
+	vars.attach(unplaced)
+	first := failure.Problems[0]
+	first.Hint = "so of what the charts and kustomizations give, only objects that are marked keep on the cluster are kept"
+	problems.Note(first)
+	return &render.Result{Fleet: unplaced}, problems.Warnings()
 }

@@ -27,7 +27,7 @@ type Vars struct {
 	// OrDefaults gives a cluster that cannot be read the defaults and a warning, where it would otherwise fail.
 	OrDefaults bool
 	// Delivered, if set, reports whether Set and Unset have reached a cluster before, and are not to be repeated there.
-	Delivered func(cluster string) bool
+	Delivered func(app, cluster string) bool
 }
 
 // variables gives an evaluation its variables, and reads each cluster's once.
@@ -73,10 +73,9 @@ func (v *variables) read(ctx context.Context, outline *fleet.Fleet, problems *ma
 		return err
 	}
 	// Without the record the values are unknown, even to a command that only reads.
-	options := facts.Options{AnyName: v.Access.Options.AnyName}
 	found, errs := make([]*facts.Cluster, len(targets)), make([]error, len(targets))
 	parallel.Each(targets, v.Access.Concurrency, func(i int, target live.Target) {
-		found[i], errs[i] = facts.Read(ctx, target, nil, options)
+		found[i], errs[i] = facts.Read(ctx, target, nil, facts.Options{})
 		if len(targets) > v.Access.Concurrency {
 			// A connection for each of a large fleet's clusters would use up the open files.
 			target.Client.Disconnect()
@@ -92,7 +91,7 @@ func (v *variables) read(ctx context.Context, outline *fleet.Fleet, problems *ma
 		case found[i].Record == nil:
 			v.stored[target.Name] = render.Stored{Vacant: true}
 		default:
-			v.stored[target.Name] = render.Stored{Values: found[i].Record.Vars, Final: v.Delivered != nil && v.Delivered(target.Name)}
+			v.stored[target.Name] = render.Stored{Values: found[i].Record.Vars, Final: v.Delivered != nil && v.Delivered(outline.Name, target.Name)}
 		}
 	}
 	return context.Cause(ctx)

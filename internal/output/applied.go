@@ -22,6 +22,8 @@ var countOrder = []report.Action{
 type AppliedOptions struct {
 	// DryRun is "client" or "server" if nothing was really written.
 	DryRun string
+	// Diffs puts the text of each change before their list.
+	Diffs bool
 }
 
 func (o AppliedOptions) suffix() string {
@@ -56,6 +58,9 @@ func (s stream) results(fleet report.Fleet, names objectNames, opts AppliedOptio
 	unready := s.problems(fleet, names, func(cluster report.Cluster, object report.Object) bool {
 		return unreadyAfterWrite(object) && isUnready(cluster, object)
 	}, false)
+	if opts.Diffs {
+		changes = paragraphs(s.diffs(fleet, names), changes)
+	}
 	return paragraphs(changes, unready)
 }
 

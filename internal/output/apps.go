@@ -85,11 +85,35 @@ func (p *Printer) DiffApps(apps report.Apps, merged report.Fleet, stat bool) {
 
 // StatusApps prints a row for each app, and then each one's problems. With a view, it prints that for each app.
 func (p *Printer) StatusApps(apps report.Apps, view string) error {
+	overview, details, warnings, err := p.statusOfApps(apps, view)
+	if err != nil {
+		return err
+	}
+	p.tell(p.err, warnings)
+	return p.print(p.out, paragraphs(overview, details))
+}
+
+// StatusAppsFrame is StatusApps for a watch.
+func (p *Printer) StatusAppsFrame(apps report.Apps, view string) error {
+	overview, details, warnings, err := p.statusOfApps(apps, view)
+	if err != nil {
+		return err
+	}
+	return p.redraw(overview, details, warnings)
+}
+
+// Heading prints an app's name, above what follows of it.
+func (p *Printer) Heading(app string) {
+	p.tell(p.out, p.headingGap+p.out.paint(bold, escape(app))+"\n")
+	p.headingGap = "\n"
+}
+
+func (p *Printer) statusOfApps(apps report.Apps, view string) (overview, details, warnings string, _ error) {
 	t, sections := table{{"APP", "CLUSTERS", "OBJECTS", "REPLICAS", "STATE", "SYNC"}}, ""
 	for _, app := range apps.Federations {
 		overview, problems, err := p.out.indented().status(app.Fleet, view)
 		if err != nil {
-			return err
+			return "", "", "", err
 		}
 		if view == "" {
 			overview = ""
@@ -98,7 +122,7 @@ func (p *Printer) StatusApps(apps report.Apps, view string) error {
 			continue
 		}
 		sections += p.out.section(app.Name, paragraphs(overview, problems))
-		p.tell(p.err, p.err.about(app.Name).clusterWarnings(app.Fleet))
+		warnings += p.err.about(app.Name).clusterWarnings(app.Fleet)
 		var sum tally
 		healthy := 0
 		for _, cluster := range app.Clusters {
@@ -115,13 +139,10 @@ func (p *Printer) StatusApps(apps report.Apps, view string) error {
 		})
 	}
 	if view == ProblemsView {
-		return p.print(p.out, cmp.Or(strings.TrimSuffix(sections, "\n"), "No problems in "+plural(len(apps.Federations), "app")+".\n"))
+		return "", cmp.Or(strings.TrimSuffix(sections, "\n"), "No problems in "+plural(len(apps.Federations), "app")+".\n"), warnings, nil
 	}
 	overview, err := p.out.layOut(t)
-	if err != nil {
-		return err
-	}
-	return p.print(p.out, paragraphs(overview, strings.TrimSuffix(sections, "\n")))
+	return overview, strings.TrimSuffix(sections, "\n"), warnings, err
 }
 
 func hasProblems(fleet report.Fleet) bool {

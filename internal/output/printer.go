@@ -32,6 +32,8 @@ type Printer struct {
 	// the last thing on the screen.
 	frame     string
 	frameRows int
+	// headingGap separates a heading from the section before it.
+	headingGap string
 }
 
 type stream struct {

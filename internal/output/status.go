@@ -31,8 +31,13 @@ func (p *Printer) StatusFrame(fleet report.Fleet, view string) error {
 	if err != nil {
 		return err
 	}
+	return p.redraw(overview, problems, p.err.clusterWarnings(fleet))
+}
+
+// redraw shows one frame of a watch. On a terminal it replaces the one before.
+func (p *Printer) redraw(overview, problems, warnings string) error {
 	width, height := p.out.size()
-	warnings := p.err.fit(p.err.clusterWarnings(fleet))
+	warnings = p.err.fit(warnings)
 	if p.out.terminal {
 		if p.err.terminal {
 			problems, warnings = problems+warnings, ""

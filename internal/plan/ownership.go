@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -40,16 +41,6 @@ func freelyAdopted(o *drift.Object) bool {
 		otherFederation(o) == "" && !slices.ContainsFunc(o.Managers, func(m fields.Manager) bool {
 		return isKubeFed(o, m) || deployers.Has(m.Manager) && m.Manager != "before-first-apply"
 	})
-}
-
-// otherFederation names another federation that holds the object, or is "".
-func otherFederation(o *drift.Object) string {
-	for _, m := range o.Managers {
-		if name, ok := record.FederationOf(m.Manager); ok && m.Manager != o.Federation.Manager() {
-			return name
-		}
-	}
-	return ""
 }
 
 // yields returns a test for the managers that hand all their fields over.
@@ -111,3 +102,6 @@ func wasBorrowed(o *drift.Object) bool {
 
 // Owns reports whether the federation holds an object that it did not borrow.
 func Owns(o *drift.Object) bool { return o.Held() && !wasBorrowed(o) }
+
+// otherFederation names another federation that holds the object, or is "".
+func otherFederation(o *drift.Object) string { return cmp.Or(o.OtherHolders()...) }

@@ -59,6 +59,8 @@ type Operation struct {
 	Borrowed bool
 	// AsRecorded is set for a None that the record's entry proves.
 	AsRecorded bool
+	// Temporary is set for a Hold that ends by itself, once something under way has.
+	Temporary bool
 	// Awaited is set if the run is going to wait for the object.
 	Awaited bool
 }
@@ -91,7 +93,10 @@ func (p Precondition) On(body map[string]any) map[string]any {
 
 // Permissions are what the user allows beyond a plain apply.
 type Permissions struct {
-	ForceConflicts, Adopt, Recreate, AllowDataLoss bool
+	ForceConflicts bool `json:"forceConflicts,omitempty"`
+	Adopt          bool `json:"adopt,omitempty"`
+	Recreate       bool `json:"recreate,omitempty"`
+	AllowDataLoss  bool `json:"allowDataLoss,omitempty"`
 }
 
 // Request is all that a plan depends on besides the snapshot.

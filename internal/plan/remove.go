@@ -22,11 +22,24 @@ type Removal struct {
 	Only sets.Set[manifest.ID]
 	// Approved, if not nil, has the only removals that may be made.
 	Approved Approval
-	// Holds are the objects that have yet to arrive on another cluster, each with the reason.
-	Holds map[manifest.ID]string
+	// Holds are the objects that have yet to arrive on another cluster, or in another app.
+	Holds map[manifest.ID]Stay
 	// Kept are the objects that the files mark keep, whatever the live ones say.
 	Kept sets.Set[manifest.ID]
 }
+
+// Stay says why a stale object is not removed. The zero value lets it go.
+type Stay struct {
+	Reason string
+	// Temporary is set if a later run of the same command can remove it, once something under way has ended.
+	Temporary bool
+}
+
+// ForNow returns a temporary stay, or none if there is no reason.
+func ForNow(reason string) Stay { return Stay{Reason: reason, Temporary: reason != ""} }
+
+// Holds reports whether the object has to stay.
+func (s Stay) Holds() bool { return s.Reason != "" }
 
 // Surroundings is what else the deletion of a Namespace or a CRD would take along.
 type Surroundings struct {
@@ -47,12 +60,13 @@ type Neighbour struct {
 // Plan returns an operation for each stale object, in the order of removal.
 func (r Removal) Plan(stale []*drift.Object, around Surroundings) []Operation {
 	// A workload that waits for its move may need anything else here to keep running.
-	waiting := slices.IndexFunc(stale, func(o *drift.Object) bool { return r.Holds[o.ID()] != "" && runsPods(o) })
+	waiting := slices.IndexFunc(stale, func(o *drift.Object) bool { return r.Holds[o.ID()].Holds() && runsPods(o) })
 	operations := make([]Operation, len(stale))
 	for i, object := range stale {
 		hold := r.Holds[object.ID()]
-		if hold == "" && waiting >= 0 {
-			hold = fmt.Sprintf("it stays until %s has moved, which may need it", stale[waiting].ID())
+		if !hold.Holds() && waiting >= 0 {
+			hold = r.Holds[stale[waiting].ID()]
+			hold.Reason = fmt.Sprintf("it stays until %s has moved, which may need it", stale[waiting].ID())
 		}
 		operations[i] = r.decide(Operation{Object: object}, hold)
 	}
@@ -79,7 +93,7 @@ func runsPods(o *drift.Object) bool {
 }
 
 // decide looks at the object alone.
-func (r Removal) decide(op Operation, hold string) Operation {
+func (r Removal) decide(op Operation, hold Stay) Operation {
 	named := op.Federation.Name != ""
 	approved := r.Approved[op.ID()]
 	switch {
@@ -87,8 +101,10 @@ func (r Removal) decide(op Operation, hold string) Operation {
 		return op.as(Hold, "it was not stale when this run began")
 	case named && !ours(op.Object):
 		return op.as(Release, "it has been replaced or taken over, so it is left as it is")
-	case hold != "":
-		return op.as(Hold, hold)
+	case hold.Holds():
+		op = op.as(Hold, hold.Reason)
+		op.Temporary = hold.Temporary
+		return op
 	case approved.Verb == Hold:
 		return op.as(Hold, approved.Reason)
 	case r.Approved != nil && (approved.UID != op.UID() || approved.Verb != Delete && approved.Verb != Release):

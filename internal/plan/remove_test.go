@@ -39,7 +39,7 @@ func TestRemovalOfOneObject(t *testing.T) {
 		"a CRD":                    {object("CustomResourceDefinition/a"), Removal{}, Hold, true},
 		"it deletes its claims":    {object(database, live("spec.persistentVolumeClaimRetentionPolicy.whenDeleted", "Delete")), Removal{}, Hold, true},
 		"data loss allowed":        {object("PersistentVolumeClaim/ns/a"), Removal{AllowDataLoss: true}, Delete, true},
-		"moving":                   {object(config), Removal{Holds: map[manifest.ID]string{id: "wait"}}, Hold, true},
+		"moving":                   {object(config), Removal{Holds: map[manifest.ID]Stay{id: ForNow("wait")}}, Hold, true},
 		"stale only since":         {object(config), Removal{Only: sets.New[manifest.ID]()}, Hold, true},
 		"stale all along":          {object(config), Removal{Only: sets.New(id)}, Delete, true},
 		"confirmed":                {object(config), Removal{Approved: Approval{id: {Verb: Delete, UID: config}}}, Delete, true},
@@ -92,7 +92,7 @@ func TestAWaitingWorkloadHoldsAllThatIsStale(t *testing.T) {
 		if o.Live.GetKind() == "Deployment" {
 			live("spec.template.spec.containers", []any{map[string]any{"name": "app"}})(o)
 		}
-		equal(t, waiting, verbsByName(removed(Removal{Holds: map[manifest.ID]string{idOf(waiting): "wait"}}, Surroundings{}, o, object(config)))["a"], want)
+		equal(t, waiting, verbsByName(removed(Removal{Holds: map[manifest.ID]Stay{idOf(waiting): ForNow("wait")}}, Surroundings{}, o, object(config)))["a"], want)
 	}
 }
 

@@ -55,6 +55,8 @@ type Record struct {
 	// Fleet names the clusters that may run objects of the federation, sorted.
 	// Records share it, so it may be replaced but never changed.
 	Fleet []string
+	// DependsOn names the apps that this one needs, so that a delete of one of them finds it without the files.
+	DependsOn []string
 	// Releases has the revision of each Helm release.
 	Releases map[release.ID]int
 	// Vars are the variables that were set with --set, and stay.
@@ -95,12 +97,13 @@ type storedRelease struct {
 }
 
 type storedRecord struct {
-	Releases []storedRelease   `json:"releases,omitempty"`
-	Objects  []storedEntry     `json:"objects"`
-	Released []storedEntry     `json:"released,omitempty"`
-	Fleet    clusterNames      `json:"fleet,omitempty"`
-	Unsoaked bool              `json:"unsoaked,omitempty"`
-	Vars     map[string]string `json:"vars,omitempty"`
+	Releases  []storedRelease   `json:"releases,omitempty"`
+	Objects   []storedEntry     `json:"objects"`
+	Released  []storedEntry     `json:"released,omitempty"`
+	Fleet     clusterNames      `json:"fleet,omitempty"`
+	DependsOn []string          `json:"dependsOn,omitempty"`
+	Unsoaked  bool              `json:"unsoaked,omitempty"`
+	Vars      map[string]string `json:"vars,omitempty"`
 }
 
 // Clone returns a copy that can be changed. The copy of nil is empty.
@@ -110,6 +113,7 @@ func (r *Record) Clone() *Record {
 		clone.Cluster, clone.Fleet, clone.Unsoaked = r.Cluster, r.Fleet, r.Unsoaked
 		clone.Releases, clone.Vars, clone.History = maps.Clone(r.Releases), maps.Clone(r.Vars), slices.Clone(r.History)
 		clone.Suspension = r.Suspension
+		clone.DependsOn = r.DependsOn
 		maps.Copy(clone.Entries, r.Entries)
 		maps.Copy(clone.Released, r.Released)
 	}
@@ -131,6 +135,7 @@ func (r *Record) Equivalent(other *Record) bool {
 		return r == other
 	}
 	return r.Cluster == other.Cluster && r.Unsoaked == other.Unsoaked && slices.Equal(r.Fleet, other.Fleet) && maps.Equal(r.Releases, other.Releases) &&
+		slices.Equal(r.DependsOn, other.DependsOn) &&
 		maps.Equal(r.Vars, other.Vars) && slices.EqualFunc(r.History, other.History, func(a, b Revision) bool { return reflect.DeepEqual(a, b) }) &&
 		maps.EqualFunc(r.Entries, other.Entries, func(a, b Entry) bool {
 			return a.UID == b.UID && a.Version == b.Version && a.Borrowed == b.Borrowed && (a.Manifest == "") == (b.Manifest == "")
@@ -141,6 +146,7 @@ func (r *Record) Equivalent(other *Record) bool {
 // that would outgrow it once its intended objects are confirmed.
 func (r *Record) Encode() (map[string]any, error) {
 	stored := storedRecord{Vars: r.Vars, Fleet: r.Fleet, Unsoaked: r.Unsoaked, Objects: listOf(r.Entries), Released: listOf(r.Released)}
+	stored.DependsOn = r.DependsOn
 	for id, revision := range r.Releases {
 		stored.Releases = append(stored.Releases, storedRelease{id, revision})
 	}
@@ -193,6 +199,7 @@ func Decode(configMap map[string]any) (*Record, error) {
 		return nil, fmt.Errorf("%w: %s: %w", ErrDamaged, contentKey, err)
 	}
 	record := &Record{Cluster: text("data", "cluster"), Fleet: stored.Fleet, Unsoaked: stored.Unsoaked, Vars: stored.Vars, Suspension: SuspensionIn(configMap), History: historyIn(text("binaryData", historyKey))}
+	record.DependsOn = stored.DependsOn
 	if record.Cluster == "" || stored.Objects == nil {
 		return nil, fmt.Errorf("%w: it lacks the cluster's name or the list of objects", ErrDamaged)
 	}

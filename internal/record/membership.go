@@ -34,9 +34,6 @@ func (m *Membership) Rename(former []string, name string) {
 	}
 }
 
-// Declares reports whether a cluster is in the files.
-func (m *Membership) Declares(cluster string) bool { return m != nil && m.Declared.Has(cluster) }
-
 // Next returns a copy of a stored record, brought up to date for a cluster's name and the fleet.
 // The membership must not change after the first call.
 func (m *Membership) Next(stored *Record, cluster string) *Record {

@@ -51,8 +51,12 @@ type Evaluation struct {
 type Result struct {
 	*fleet.Fleet
 	// Strict is whether warnings about the files count as errors.
-	Strict     bool
-	evaluation *Evaluation
+	Strict bool
+	// GuessedAPIs is set if a chart asked which APIs are served, and neither a cluster nor a Cluster told it.
+	GuessedAPIs bool
+	evaluation  *Evaluation
+	// rego reads the Policies' rules. It is set for an outline.
+	rego func() map[*spec.Policy]policy.Source
 }
 
 // KubeVersions returns what the Clusters state as their kubeVersion, by name.
@@ -132,3 +136,11 @@ func (e *Evaluation) Outline() *fleet.Fleet {
 	}
 	return result
 }
+
+// OutlineWith takes the place of Finish for objects that come from elsewhere, and are to be held to the Policies.
+func (e *Evaluation) OutlineWith(rego func() map[*spec.Policy]policy.Source) *Result {
+	return &Result{Fleet: e.Outline(), evaluation: e, rego: rego}
+}
+
+// Explains reports whether there is a result, and its objects were rendered from the files.
+func (r *Result) Explains() bool { return r != nil && r.evaluation != nil && r.evaluation.plan != nil }

@@ -13,58 +13,87 @@ import (
 	"github.com/kubectl-fed/kubectl-fed/internal/render/spec"
 )
 
+// subject is an object on a cluster, as a Policy judges it.
+type subject struct {
+	cluster *placement.Destination
+	object  *manifest.Object
+	// template is nil for an object that was not rendered from these files.
+	template *placement.Template
+}
+
+// CheckPolicies holds objects that were rendered earlier, such as a stored revision's, to today's
+// Policies. They are given by the name of their cluster. The result must be an outline.
+func (r *Result) CheckPolicies(objects map[string][]*manifest.Object, problems *manifest.Problems) {
+	e := *r.evaluation
+	e.problems = problems
+	e.judge(r.rego(), func(cluster *placement.Destination, yield func(subject)) {
+		for _, object := range objects[cluster.Name()] {
+			yield(subject{cluster: cluster, object: object})
+		}
+	})
+}
+
 // checkPolicies has the last word on what each cluster gets. It trusts no
 // earlier step, and looks only at the templates and what became of them.
 func (e *Evaluation) checkPolicies(rego map[*spec.Policy]policy.Source) {
-	earlier := e.problems.Errors()
+	e.judge(rego, func(cluster *placement.Destination, yield func(subject)) {
+		for i, final := range e.renderings[cluster] {
+			if final != nil && final.object != nil {
+				yield(subject{cluster, final.object, e.inventory.Templates[i]})
+			}
+		}
+	})
+}
+
+// subjects yields the objects of one cluster.
+type subjects func(cluster *placement.Destination, yield func(subject))
+
+func (e *Evaluation) judge(rego map[*spec.Policy]policy.Source, all subjects) {
 	for _, document := range e.set.Policies {
 		if document.Broken() {
 			continue // an error already
 		}
 		if document.Spec.Allow != nil {
-			e.checkAllow(document, earlier)
+			e.checkAllow(document, all)
 		}
 		if document.Spec.Rego != nil {
-			e.checkRego(document, rego[document])
+			e.checkRego(document, rego[document], all)
 		}
 	}
 }
 
-// eachSubject visits the rendered objects that a Policy selects, as rendered or by their templates.
-func (e *Evaluation) eachSubject(document *spec.Policy, clusters []*placement.Destination, visit func(c *placement.Destination, o *manifest.Object, byTemplate bool)) {
+// eachSelected visits the objects that a Policy selects, as rendered or by their templates.
+func eachSelected(document *spec.Policy, clusters []*placement.Destination, all subjects, visit func(s subject, byTemplate bool)) {
 	type selected struct{ template, rendered bool }
 	known := map[*manifest.Object]selected{}
 	for _, cluster := range clusters {
-		for i, final := range e.renderings[cluster] {
-			if final == nil || final.object == nil {
-				continue
-			}
-			is, ok := known[final.object]
+		all(cluster, func(s subject) {
+			is, ok := known[s.object]
 			if !ok {
-				template := e.inventory.Templates[i]
-				is.template = document.Spec.Selects(template.IDOn(cluster), template.GetLabels())
-				is.rendered = document.Spec.Selects(final.object.ID(), final.object.GetLabels())
-				known[final.object] = is
+				is.template = s.template != nil && document.Spec.Selects(s.template.IDOn(cluster), s.template.GetLabels())
+				is.rendered = document.Spec.Selects(s.object.ID(), s.object.GetLabels())
+				known[s.object] = is
 			}
 			if is.template || is.rendered {
-				visit(cluster, final.object, is.template)
+				visit(s, is.template)
 			}
-		}
+		})
 	}
 }
 
-func (e *Evaluation) checkAllow(document *spec.Policy, earlier []manifest.Problem) {
-	earlier = slices.DeleteFunc(slices.Clone(earlier), func(p manifest.Problem) bool { return !strings.Contains(p.Message, document.String()) })
+func (e *Evaluation) checkAllow(document *spec.Policy, all subjects) {
 	var found spec.ClusterProblems
-	e.eachSubject(document, forbidden(e.inventory, document, e.set, e.problems), func(cluster *placement.Destination, object *manifest.Object, byTemplate bool) {
-		id := object.ID().String()
-		message := fmt.Sprintf("%s does not allow %s", document, id)
-		if !byTemplate {
+	eachSelected(document, forbidden(e.inventory, document, e.set, e.problems), all, func(s subject, byTemplate bool) {
+		message := fmt.Sprintf("%s does not allow %s", document, s.object.ID())
+		switch {
+		case s.template == nil:
+		case !byTemplate:
 			message += ", which it selects as rendered, after Overrides"
-		} else if slices.ContainsFunc(earlier, func(p manifest.Problem) bool { return strings.Contains(p.Message, id) }) {
-			return // placement has refused it
+		case e.plan.Refused(document, s.template):
+			return
 		}
-		found.Add(manifest.Problem{Origin: object.Origin, Message: message, Hint: policyHint(document, "the Policy is at "+document.At().String())}, cluster.Name())
+		hint := policyHint(document, "the Policy is at "+document.At().String())
+		found.Add(manifest.Problem{Origin: s.object.Origin, Message: message, Hint: hint}, s.cluster.Name())
 	})
 	found.Report(e.problems)
 }
@@ -88,15 +117,16 @@ func forbidden(inventory *placement.Inventory, document *spec.Policy, set *spec.
 	return slices.DeleteFunc(slices.Clone(inventory.Clusters), allowed.Has)
 }
 
-func (e *Evaluation) checkRego(document *spec.Policy, source policy.Source) {
+func (e *Evaluation) checkRego(document *spec.Policy, source policy.Source, all subjects) {
 	rules := policy.Compile(document, source, e.problems)
 	if rules == nil {
 		return
 	}
 	var subjects []policy.Subject
 	clusters := map[policy.Subject][]string{}
-	e.eachSubject(document, e.inventory.Clusters, func(cluster *placement.Destination, object *manifest.Object, _ bool) {
-		subject := policy.Subject{Object: object}
+	eachSelected(document, e.inventory.Clusters, all, func(s subject, _ bool) {
+		cluster := s.cluster
+		subject := policy.Subject{Object: s.object}
 		if rules.ReadsCluster {
 			subject.Cluster = cluster.Cluster
 		}

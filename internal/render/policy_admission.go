@@ -34,9 +34,6 @@ func Admission(set *spec.Set, options Options, problems *manifest.Problems) (doc
 		}
 		documents = append(documents, policy.Admission(document, name, names)...)
 	}
-	if len(documents) == 0 && problems.Err() == nil {
-		problems.Add(manifest.Problem{Message: "no Policy has both resources and allow", Hint: "only those can be put into API servers; name them with -f or --policy"})
-	}
 	return documents
 }
 

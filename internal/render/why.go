@@ -36,11 +36,7 @@ func (r *Result) Why(chosen []*fleet.Cluster, arg string) (report.Why, error) {
 
 // find looks among the templates, since the object may be placed nowhere.
 func (e *Evaluation) find(arg string) (id manifest.ID, templates []*placement.Template, _ error) {
-	var objects []*manifest.Object
-	for _, template := range e.inventory.Templates {
-		objects = append(objects, template.Object)
-	}
-	id, variants, err := fleet.Find(objects, arg)
+	id, variants, err := fleet.Find(e.templateObjects(), arg)
 	if err != nil {
 		return id, nil, err
 	}
@@ -161,4 +157,14 @@ func (w *workload) explain(p part) string {
 		text += ", with other clusters at their min or max"
 	}
 	return at(text, w.schedule.At(spec.Field{"spec", "shares"}.Item(p.share)...))
+}
+
+// TemplateObjects returns every template, placed or not.
+func (r *Result) TemplateObjects() []*manifest.Object { return r.evaluation.templateObjects() }
+
+func (e *Evaluation) templateObjects() (objects []*manifest.Object) {
+	for _, template := range e.inventory.Templates {
+		objects = append(objects, template.Object)
+	}
+	return objects
 }

@@ -1,6 +1,11 @@
 package report
 
-import "strings"
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+)
 
 // Apps is the result of a command on several federations.
 type Apps struct {
@@ -39,4 +44,39 @@ func (a Apps) Merged() (merged Fleet) {
 		}
 	}
 	return merged
+}
+
+// Documents is the data of a command on several federations, whatever its shape for one.
+type Documents[T any] struct {
+	Federations []Document[T] `json:"federations"`
+}
+
+// Document is the data for one federation. The fields of its content stand beside its name.
+type Document[T any] struct {
+	Name, Namespace string
+	Content         T
+}
+
+// MarshalJSON joins the name and the content, which must encode as an object.
+func (d Document[T]) MarshalJSON() ([]byte, error) {
+	name, err := json.Marshal(map[string]string{"name": d.Name, "namespace": d.Namespace})
+	content, contentErr := json.Marshal(d.Content)
+	if err := cmp.Or(err, contentErr); err != nil {
+		return nil, err
+	}
+	return slices.Concat(name[:len(name)-1], []byte(","), content[1:]), nil
+}
+
+// All reports whether a test holds for every cluster of every app.
+func (a Apps) All(holds func(Cluster) bool) bool {
+	return !slices.ContainsFunc(a.Federations, func(app AppResult) bool { return !app.All(holds) })
+}
+
+// WithoutStatus returns the apps less the live objects' own status.
+func (a Apps) WithoutStatus() Apps {
+	bare := Apps{Federations: slices.Clone(a.Federations)}
+	for i, app := range bare.Federations {
+		bare.Federations[i].Fleet = app.WithoutStatus()
+	}
+	return bare
 }

@@ -1,12 +1,26 @@
 package report
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // History is the revisions of a fleet, the newest first.
 type History struct {
 	Revisions []Revision `json:"revisions"`
 	// Unread are the clusters whose history could not be read.
 	Unread []Cluster `json:"unread,omitempty"`
+}
+
+// PastChanges is a History cut down to one revision, with what that changed on each cluster.
+type PastChanges struct {
+	History
+	Clusters []Cluster `json:"clusters,omitempty"`
+}
+
+// Read reports whether every cluster could be read.
+func (p PastChanges) Read() bool {
+	return p.Unread == nil && !slices.ContainsFunc(p.Clusters, func(c Cluster) bool { return c.Error != "" })
 }
 
 // Revision is one run, on the clusters that it changed.

@@ -86,8 +86,8 @@ type Cluster struct {
 	Suspension *Suspension `json:"suspension,omitempty"`
 	// HasSuspendedApps is set in the merged result of several apps, if some of them are paused here. A warning names each.
 	HasSuspendedApps bool `json:"-"`
-	// Final is set if the run has failed here in a way that only other files can mend.
-	Final bool `json:"-"`
+	// Cause is the error behind Error, where a caller may need to know its kind.
+	Cause error `json:"-"`
 	// Incomplete is set if something other than an object could not be read. A warning says what.
 	Incomplete bool `json:"-"`
 	// CheckFailed is set if Error is about one of the wave's checks, and so about the release and not the cluster.
@@ -143,6 +143,10 @@ type Object struct {
 	Origin manifest.Origin `json:"-"`
 	// Pending is set for a stale object that a later run can remove, once something under way has ended.
 	Pending bool `json:"-"`
+	// NotJudged is set if it is Ready only because no rule understands its status.
+	NotJudged bool `json:"-"`
+	// Meddled is set if it has Failed because someone changed it after it was applied.
+	Meddled bool `json:"-"`
 	// Touched is set if a write may have changed the object, whatever the action.
 	Touched bool `json:"-"`
 }

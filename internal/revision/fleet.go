@@ -3,16 +3,8 @@
 package revision
 
 import (
-	"bytes"
-	"compress/gzip"
-	"errors"
-	"io"
-
-	utiljson "k8s.io/apimachinery/pkg/util/json"
-
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
-	"github.com/kubectl-fed/kubectl-fed/internal/packing"
 	"github.com/kubectl-fed/kubectl-fed/internal/record"
 	"github.com/kubectl-fed/kubectl-fed/internal/release"
 	"github.com/kubectl-fed/kubectl-fed/internal/render/schedule"
@@ -48,6 +40,7 @@ type storedCluster struct {
 	Masked    []string          `json:"masked,omitempty"`
 	Elsewhere []manifest.ID     `json:"elsewhere,omitempty"`
 	Formerly  record.Formerly   `json:"formerly,omitzero"`
+	Drained   bool              `json:"drained,omitempty"`
 }
 
 type storedRelease struct {
@@ -87,7 +80,7 @@ func store(f *fleet.Fleet) (stored storedFleet) {
 		entry := storedCluster{
 			Name: c.Name, Context: c.Context, Namespace: c.Namespace, UID: c.UID, Labels: c.Labels,
 			Revision: c.Revision, Files: c.Files, Vars: c.Vars, Objects: list(c.Objects...), Masked: c.Masked, Elsewhere: c.Elsewhere,
-			Formerly: c.Formerly,
+			Formerly: c.Formerly, Drained: c.Drained,
 		}
 		for _, r := range c.Releases {
 			entry.Releases = append(entry.Releases, storedRelease{r.State, list(r.Hooks...)})
@@ -104,8 +97,6 @@ func store(f *fleet.Fleet) (stored storedFleet) {
 	return stored
 }
 
-var errDamaged = errors.New("is damaged")
-
 func (stored storedFleet) restore() (_ *fleet.Fleet, err error) {
 	all := make([]*manifest.Object, len(stored.Objects))
 	for i, o := range stored.Objects {
@@ -114,7 +105,7 @@ func (stored storedFleet) restore() (_ *fleet.Fleet, err error) {
 	find := func(indexes ...int) []*manifest.Object {
 		objects := make([]*manifest.Object, len(indexes))
 		for n, i := range indexes {
-			if i < 0 || i >= len(all) || all[i].GetName() == "" {
+			if i < 0 || i >= len(all) || all[i].GetName() == "" || all[i].GetKind() == "" {
 				err = errDamaged
 			} else {
 				objects[n] = all[i]
@@ -127,7 +118,7 @@ func (stored storedFleet) restore() (_ *fleet.Fleet, err error) {
 		c := &fleet.Cluster{
 			Name: entry.Name, Context: entry.Context, Namespace: entry.Namespace, UID: entry.UID, Labels: entry.Labels,
 			Revision: entry.Revision, Files: entry.Files, Vars: entry.Vars, Objects: find(entry.Objects...), Masked: entry.Masked, Elsewhere: entry.Elsewhere,
-			Formerly: entry.Formerly,
+			Formerly: entry.Formerly, Drained: entry.Drained,
 		}
 		for _, r := range entry.Releases {
 			c.Releases = append(c.Releases, release.Release{State: r.State, Hooks: find(r.Hooks...)})
@@ -142,24 +133,4 @@ func (stored storedFleet) restore() (_ *fleet.Fleet, err error) {
 		f.Workloads = append(f.Workloads, w)
 	}
 	return f, err
-}
-
-// maxUnpacked bounds the memory that damaged data can take.
-const maxUnpacked = 1 << 30
-
-func pack[T any](content T) ([]byte, error) {
-	// The first write to a cluster waits for this.
-	return packing.Quick.Pack(content)
-}
-
-// unpack leaves out the decoder's error, which may quote a value. Reading to the end checks gzip's checksum.
-func unpack[T any](packed []byte) (content T, _ error) {
-	unpacker, err := gzip.NewReader(bytes.NewReader(packed))
-	if err != nil {
-		return content, errDamaged
-	}
-	if text, err := io.ReadAll(io.LimitReader(unpacker, maxUnpacked)); err != nil || utiljson.Unmarshal(text, &content) != nil {
-		return content, errDamaged
-	}
-	return content, nil
 }

@@ -35,10 +35,10 @@ func sample() *fleet.Fleet {
 }
 
 func samplePlan() *Plan {
-	return &Plan{Fleet: sample(), Flags: map[string]string{"prune": "true"}, Found: map[string]Found{"us": {
+	return &Plan{Choices: plan.Choices{Prune: new(true)}, Apps: []*AppPlan{{Fleet: sample(), Found: map[string]Found{"us": {
 		Landmarks: [3]string{"uid"}, Objects: []drift.Standing{{ID: manifest.ID{Kind: "Deployment", Name: "web"}, Missing: true}},
 		Removals: []Removal{{ID: manifest.ID{Kind: "ConfigMap", Name: "old"}, Approved: plan.Approved{Verb: plan.Delete, UID: "1"}}},
-	}}}
+	}}}}}
 }
 
 func must[T any](value T, err error) T {
@@ -83,7 +83,7 @@ func TestBadPlans(t *testing.T) {
 		{plain[:len(plain)-1], "", "cut short"},
 		{plain[:25], "", "cut short"},
 		{append(slices.Clone(plain), '\n'), "", "edited"},
-		{bytes.Replace(plain, []byte("plan 1"), []byte("plan 2"), 1), "", "newer"},
+		{bytes.Replace(plain, []byte("plan 2"), []byte("plan 3"), 1), "", "newer"},
 		{plain, "key", "not encrypted"},
 		{sealed, "", "is encrypted"},
 		{sealed, "other", "another key"},

@@ -1,17 +1,12 @@
 package revision
 
 import (
-	"bytes"
-	"crypto/sha256"
-	"errors"
-	"fmt"
-	"io"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
-	"filippo.io/age"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
@@ -19,22 +14,31 @@ import (
 	"github.com/kubectl-fed/kubectl-fed/internal/plan/drift"
 	"github.com/kubectl-fed/kubectl-fed/internal/record"
 	"github.com/kubectl-fed/kubectl-fed/internal/release"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/schedule"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
 
 // Plan is a reviewed change: all that an apply needs in place of the files.
 type Plan struct {
-	// A plan has either a Fleet, or Apps with a plan each.
-	Fleet *fleet.Fleet `json:"-"`
-	Apps  []*Plan      `json:"-"`
 	// Run says who made it.
-	Run record.Run `json:"run"`
-	// Flags are those of the diff that decide what the apply does.
-	Flags map[string]string `json:"flags,omitempty"`
+	Run record.Run
+	// Choices are those of the diff that decide what the apply does.
+	Choices plan.Choices
+	// Apps come each after those that it depends on.
+	Apps []*AppPlan
+	// Many is set if they come from a folder of apps.
+	Many bool
+	// LeftOut are the folder's other apps, with only the names of their objects, if some object may pass to or from them.
+	LeftOut []*fleet.Fleet
+}
+
+// AppPlan is the change to one app.
+type AppPlan struct {
+	Fleet *fleet.Fleet
 	// Found has the chosen clusters, by name.
-	Found map[string]Found `json:"found"`
+	Found map[string]Found
 	// Changes is the diff.
-	Changes report.Fleet `json:"changes"`
+	Changes report.Fleet
 }
 
 // Found is one cluster when the plan was made.
@@ -55,126 +59,126 @@ type Removal struct {
 }
 
 type storedPlan struct {
-	Plan
+	Run     record.Run   `json:"run"`
+	Choices plan.Choices `json:"choices"`
+	Apps    []storedApp  `json:"apps"`
+	Many    bool         `json:"many,omitempty"`
+	LeftOut []storedApp  `json:"leftOut,omitempty"`
+}
+
+type storedApp struct {
 	storedFleet
 	Federation string             `json:"federation"`
 	Namespace  string             `json:"namespace,omitempty"`
 	DependsOn  []fleet.Dependency `json:"dependsOn,omitempty"`
-	Parts      []storedPlan       `json:"apps,omitempty"`
 	Declared   bool               `json:"declared,omitempty"`
 	Prune      bool               `json:"prune,omitempty"`
 	Rollout    *fleet.Rollout     `json:"rollout,omitempty"`
-}
-
-const (
-	planVersion = 1
-	// planHeader is the first line: the version, "plain" or "age", and the SHA-256 of the rest.
-	planHeader = "kubectl-fed plan %d %s %x\n"
-	// KeyVariable is the environment variable with the passphrase of plans.
-	KeyVariable = "KUBECTL_FED_PLAN_KEY"
-	// workFactor makes a key take a tenth of a second and 32 MiB, where age's default takes a second and 256.
-	workFactor = 15
-)
-
-// Encode returns the file's content, encrypted unless the key is "".
-func (p *Plan) Encode(key string) ([]byte, error) {
-	body, err := pack(p.store())
-	form := "plain"
-	if key != "" && err == nil {
-		form = "age"
-		body, err = encrypt(body, key)
-	}
-	return append(fmt.Appendf(nil, planHeader, planVersion, form, sha256.Sum256(body)), body...), err
+	Found      map[string]Found   `json:"found,omitempty"`
+	Changes    report.Fleet       `json:"changes,omitzero"`
 }
 
 func (p *Plan) store() storedPlan {
-	stored := storedPlan{Plan: *p}
-	for _, part := range p.Apps {
-		stored.Parts = append(stored.Parts, part.store())
+	stored := storedPlan{Run: p.Run, Choices: p.Choices, Many: p.Many}
+	for _, app := range p.Apps {
+		part := storeApp(app.Fleet)
+		part.Found = app.Found
+		part.Changes = app.Changes
+		stored.Apps = append(stored.Apps, part)
 	}
-	if f := p.Fleet; f != nil {
-		stored.storedFleet, stored.Federation, stored.Namespace, stored.DependsOn = store(f), f.Name, f.Namespace, f.DependsOn
-		stored.Declared, stored.Prune, stored.Rollout = f.Declared, f.Prune, f.Rollout
+	for _, other := range p.LeftOut {
+		stored.LeftOut = append(stored.LeftOut, storeApp(other))
 	}
 	return stored
 }
 
+func storeApp(f *fleet.Fleet) storedApp {
+	return storedApp{
+		storedFleet: store(f), Federation: f.Name, Namespace: f.Namespace, DependsOn: f.DependsOn,
+		Declared: f.Declared, Prune: f.Prune, Rollout: f.Rollout,
+	}
+}
+
 func (stored storedPlan) open() (*Plan, error) {
-	p := &stored.Plan
-	for _, part := range stored.Parts {
-		opened, err := part.open()
+	p := &Plan{Run: stored.Run, Choices: stored.Choices, Many: stored.Many}
+	for _, part := range stored.Apps {
+		f, err := part.open()
 		if err != nil {
 			return nil, err
 		}
-		p.Apps = append(p.Apps, opened)
+		p.Apps = append(p.Apps, &AppPlan{Fleet: f, Found: part.Found, Changes: part.Changes})
 	}
-	if p.Apps != nil {
-		return p, nil
+	for _, part := range stored.LeftOut {
+		f, err := part.open()
+		if err != nil {
+			return nil, err
+		}
+		p.LeftOut = append(p.LeftOut, f)
 	}
+	if !p.wellFormed() {
+		return nil, errDamaged
+	}
+	return p, nil
+}
+
+func (stored storedApp) open() (*fleet.Fleet, error) {
 	f, err := stored.restore()
-	f.Name, f.Namespace, f.DependsOn = stored.Federation, stored.Namespace, stored.DependsOn
-	p.Fleet, f.Declared, f.Prune, f.Rollout = f, stored.Declared, stored.Prune, stored.Rollout
-	return p, err
+	f.Name = stored.Federation
+	f.Namespace = stored.Namespace
+	f.DependsOn = stored.DependsOn
+	f.Declared = stored.Declared
+	f.Prune = stored.Prune
+	f.Rollout = stored.Rollout
+	return f, err
 }
 
-func encrypt(body []byte, key string) ([]byte, error) {
-	recipient, err := age.NewScryptRecipient(key)
-	if err != nil {
-		return nil, err
-	}
-	recipient.SetWorkFactor(workFactor)
-	var sealed bytes.Buffer
-	sealer, err := age.Encrypt(&sealed, recipient)
-	if err != nil {
-		return nil, err
-	}
-	_, err = sealer.Write(body)
-	err = errors.Join(err, sealer.Close())
-	return sealed.Bytes(), err
-}
-
-func decrypt(body []byte, key string) ([]byte, error) {
-	identity, err := age.NewScryptIdentity(key)
-	if err != nil {
-		return nil, err
-	}
-	opened, err := age.Decrypt(bytes.NewReader(body), identity)
-	if err != nil {
-		return nil, err
-	}
-	return io.ReadAll(opened)
-}
-
-// DecodePlan reads a file's content. Its error continues a sentence that starts with the file's name.
-func DecodePlan(content []byte, key string) (*Plan, error) {
-	header, body, _ := bytes.Cut(content, []byte("\n"))
-	var version int
-	var form string
-	var sum []byte
-	read, _ := fmt.Sscanf(string(header)+"\n", planHeader, &version, &form, &sum)
-	switch actual := sha256.Sum256(body); {
-	case read == 0:
-		return nil, errors.New("is not a plan; 'kubectl fed diff --save-plan FILE' writes one")
-	case version > planVersion:
-		return nil, fmt.Errorf("was written by a newer kubectl fed, in format %d; upgrade this plugin", version)
-	case version < 1 || !bytes.Equal(sum, actual[:]) || form != "plain" && form != "age":
-		return nil, errors.New("was cut short or edited; save the plan again")
-	case form == "age" && key == "":
-		return nil, fmt.Errorf("is encrypted; set %s to its key", KeyVariable)
-	case form == "plain" && key != "":
-		// Anyone could have written it, where a key shows who did.
-		return nil, fmt.Errorf("is not encrypted, though %s is set; save the plan with that key, or unset it", KeyVariable)
-	case form == "age":
-		var err error
-		if body, err = decrypt(body, key); err != nil {
-			return nil, fmt.Errorf("was encrypted under another key than %s, or edited", KeyVariable)
+// wellFormed reports whether the plan has what a render guarantees. A checksum shows only that nothing was lost on the way.
+func (p *Plan) wellFormed() bool {
+	later := sets.New[string]()
+	for _, app := range slices.Backward(p.Apps) {
+		if later.Has(app.Fleet.Name) {
+			return false
+		}
+		later.Insert(app.Fleet.Name)
+		waitsForLater := slices.ContainsFunc(app.Fleet.DependsOn, func(d fleet.Dependency) bool { return later.Has(d.Name) })
+		if waitsForLater || !app.wellFormed() {
+			return false
 		}
 	}
-	stored, err := unpack[storedPlan](body)
-	if err != nil {
-		return nil, err
+	return len(p.Apps) == 1 || len(p.Apps) > 1 && p.Many
+}
+
+func (a *AppPlan) wellFormed() bool {
+	clusters := sets.New[string]()
+	for _, c := range a.Fleet.Clusters {
+		clusters.Insert(c.Name)
 	}
-	return stored.open()
+	if len(a.Found) == 0 || len(clusters) < len(a.Fleet.Clusters) || !clusters.IsSuperset(sets.KeySet(a.Found)) {
+		return false
+	}
+	for _, workload := range a.Fleet.Workloads {
+		if slices.ContainsFunc(workload.Parts, func(part schedule.Part) bool { return !clusters.Has(part.Cluster) }) {
+			return false
+		}
+	}
+	return a.Fleet.Rollout == nil || coversOnce(a.Fleet.Rollout, clusters)
+}
+
+// coversOnce reports whether each cluster is in one wave, and each check says what to run.
+func coversOnce(rollout *fleet.Rollout, clusters sets.Set[string]) bool {
+	left := clusters.Clone()
+	for _, wave := range rollout.Waves {
+		if !left.IsSuperset(wave.Clusters) {
+			return false
+		}
+		left = left.Difference(wave.Clusters)
+		for _, check := range slices.Concat(slices.Collect(maps.Values(wave.Checks))...) {
+			if check.Prometheus == nil && (check.Command == nil || len(check.Command.Args) == 0) {
+				return false
+			}
+		}
+	}
+	return len(left) == 0
 }
 
 // SecretIn names something in a fleet that holds secret values, or returns "".

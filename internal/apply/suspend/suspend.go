@@ -4,6 +4,7 @@ package suspend
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
@@ -11,13 +12,17 @@ import (
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
 
+// ErrNoRecord means that the federation has never been applied to the cluster, or has nothing there.
+var ErrNoRecord = errors.New("there is no record")
+
 // Set suspends the federation on a cluster, or resumes it if suspension is nil.
 // A run that holds the lock there has seen a suspension by the time that Set returns.
 func Set(ctx context.Context, target live.Target, suspension *report.Suspension) report.Cluster {
 	defer target.Finish()
 	result := report.Cluster{Name: target.Name, Objects: []report.Object{}}
 	if err := set(ctx, target, suspension, &result); err != nil {
-		result.Error = cmp.Or(context.Cause(ctx), target.Client.Lost(), err).Error()
+		result.Cause = cmp.Or(context.Cause(ctx), target.Client.Lost(), err)
+		result.Error = result.Cause.Error()
 	}
 	return result
 }
@@ -66,7 +71,8 @@ func storesOf(ctx context.Context, target live.Target) (stores []*store.Store, _
 		stores = append(stores, former.Store)
 	}
 	if stores == nil {
-		return nil, fmt.Errorf("there is no record of %q in namespace %s\ncheck the name and -n; 'kubectl fed list' shows what the clusters have", target.Federation.Name, target.Federation.Namespace)
+		return nil, fmt.Errorf("%w of %q in namespace %s\ncheck the name and -n; 'kubectl fed list' shows what the clusters have",
+			ErrNoRecord, target.Federation.Name, target.Federation.Namespace)
 	}
 	return stores, target.CheckNames(records)
 }

@@ -30,8 +30,6 @@ type Options struct {
 	// Memory lets a full cluster whose nodes cannot be read be tried again now and then.
 	Memory      *Memory
 	Concurrency int
-	// AnyName accepts a record that was written under another cluster name.
-	AnyName bool
 	// DespiteSuspension counts the replicas of suspended clusters, for a run that writes there too.
 	DespiteSuspension bool
 }

@@ -87,7 +87,7 @@ func (b *Balancer) observe(ctx context.Context, name string) {
 	for _, s := range sites {
 		target.Objects = append(target.Objects, s.Object)
 	}
-	survey := target.Survey(ctx, live.SurveyOptions{AnyName: b.AnyName})
+	survey := target.Survey(ctx, live.SurveyOptions{})
 	// No replica moves to a suspended cluster or from it, and none goes because of what runs there.
 	suspended := survey.Record != nil && survey.Record.Suspension != nil && !b.AsIs && !b.DespiteSuspension
 	seen := make([]sighting, len(sites))

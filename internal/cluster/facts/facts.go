@@ -21,8 +21,6 @@ import (
 
 // Options say how much a command takes on trust.
 type Options struct {
-	// AnyName accepts a record that was written under another cluster name.
-	AnyName bool
 	// ReadOnly does without a record that cannot be read.
 	ReadOnly bool
 	// Discovery, if set, is shared with the other apps of a run.
@@ -74,7 +72,7 @@ func Read(ctx context.Context, target live.Target, releases []release.ID, option
 	if options.ReadOnly {
 		recordErr = nil
 	}
-	if identityErr == nil && !options.AnyName {
+	if identityErr == nil {
 		identityErr = target.CheckNames(stored)
 	}
 	if err := cmp.Or(target.Client.Lost(), identityErr, recordErr, cmp.Or(errs...)); err != nil {
@@ -146,7 +144,7 @@ func (c *Cluster) Live(ctx context.Context, objects []*manifest.Object) ([]map[s
 func (c *Cluster) WasGiven(ctx context.Context, objects []*manifest.Object) (bool, error) {
 	target := c.target
 	target.Objects, target.Partial = objects, true
-	survey := target.Survey(ctx, live.SurveyOptions{AnyName: true})
+	survey := target.Survey(ctx, live.SurveyOptions{})
 	survey.Record = c.Record
 	given := true
 	for _, item := range survey.Items {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
@@ -37,4 +38,27 @@ func Records(ctx context.Context, target live.Target, name string) (records []*r
 		records = append(records, decoded)
 	}
 	return records, err
+}
+
+// Dependants names the apps on a cluster whose records say that they depend on the target's, under any of
+// its names. A user who may not look everywhere gets those in its own namespace, and ErrCannotTell.
+func Dependants(ctx context.Context, target live.Target) (names []string, _ error) {
+	found, err := live.ListRecords(ctx, target.Client, "")
+	if apierrors.IsForbidden(err) {
+		found, err = live.ListRecords(ctx, target.Client, target.Federation.Namespace)
+		if err == nil || apierrors.IsForbidden(err) {
+			err = ErrCannotTell
+		}
+	}
+	ownNames := sets.New(target.Federation.Name)
+	for _, former := range target.Formerly.Federations {
+		ownNames.Insert(former.Name)
+	}
+	for _, other := range found {
+		// A record that cannot be read fails its own app, and must not make every other one undeletable.
+		if other.Err == nil && !ownNames.Has(other.ID.Name) && ownNames.HasAny(other.Record.DependsOn...) {
+			names = append(names, other.ID.Name)
+		}
+	}
+	return names, err
 }

@@ -41,8 +41,6 @@ type SurveyOptions struct {
 	Brief bool
 	// Store is the record, if the caller holds its lock and so knows it already.
 	Store *store.Store
-	// AnyName accepts a record that was written under another cluster name.
-	AnyName bool
 }
 
 // Survey reads the objects, the record, the autoscalers and the cluster's
@@ -73,7 +71,7 @@ func (t Target) Survey(ctx context.Context, options SurveyOptions) *Survey {
 		s.Formers = append(s.Formers, former.ID)
 		s.Warnings = append(s.Warnings, former.pending())
 	}
-	if !options.AnyName && s.IdentityErr == nil {
+	if s.IdentityErr == nil {
 		s.IdentityErr = t.CheckNames(records)
 	}
 	if recorded != nil && !t.Partial && s.IdentityErr == nil {
@@ -149,7 +147,7 @@ func (t Target) CheckName(recorded *record.Record) error {
 		return nil
 	}
 	return fmt.Errorf("this context leads to the cluster recorded as %[1]q, not %[2]q\n"+
-		"correct the context; or, if the cluster was renamed, add formerly: [%[1]q] to its Cluster's spec, or apply once with --adopt", recorded.Cluster, t.Name)
+		"correct the context; or, if the cluster was renamed, add formerly: [%[1]q] to its Cluster's spec", recorded.Cluster, t.Name)
 }
 
 func hasReplicas(object *manifest.Object) bool {

@@ -1,6 +1,8 @@
 package live
 
 import (
+	"slices"
+
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
@@ -71,4 +73,13 @@ func (t Target) Finish() {
 	if t.OnProgress != nil {
 		t.OnProgress(report.Progress{Cluster: t.Name, Finished: true})
 	}
+}
+
+// AllObjects returns the objects with the hooks of the releases.
+func (t Target) AllObjects() []*manifest.Object {
+	objects := slices.Clip(t.Objects)
+	for _, r := range t.Releases {
+		objects = append(objects, r.Hooks...)
+	}
+	return objects
 }

@@ -26,6 +26,7 @@ func Read(ctx context.Context, target live.Target, items []*snapshot.Item, crash
 		object := report.For(item.Wanted)
 		object.State, object.Message = healths[i].State, healths[i].Message
 		object.Ready, object.Desired, object.Pod = healths[i].Ready, healths[i].Desired, healths[i].Pod
+		object.NotJudged = healths[i].NotJudged
 		if item.Live != nil {
 			object.Status = item.Live.Object["status"]
 		}

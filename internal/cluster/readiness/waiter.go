@@ -126,8 +126,11 @@ func (w *Waiter) sight(ctx context.Context, item *snapshot.Item, object report.O
 		w.Jobs[id] = ""
 	case item.Live != nil && applied && !gone:
 		seen.Generation = item.Live.GetGeneration()
-		if departure := baseline.Departure(item.Live); departure != "" {
-			object.State, object.Message = report.StateFailed, departure
+		departure, meddled := baseline.Departure(item.Live)
+		if departure != "" {
+			object.State = report.StateFailed
+			object.Message = departure
+			object.Meddled = meddled
 		} else if watched {
 			w.Jobs[id] = item.Live.GetResourceVersion()
 		}

@@ -25,14 +25,16 @@ import (
 // Revision is one app's files at one moment, ready to be applied.
 type Revision struct {
 	together.App
-	// Servers are where the targets' contexts lead, and Landmarks tell apart those that share a server. Both are by name.
-	Servers   map[string]string
-	Landmarks map[string]live.Landmarks
-	Warnings  []string
-	// Unread says why clusters could not be read for their charts or variables, by name. Their objects are a guess.
-	Unread map[string]error
-	// Reload renders the same app again.
-	Reload func() (*Revision, error)
+	// file is the app's own, if it comes from a folder.
+	file string
+	// servers are where the targets' contexts lead, and landmarks tell apart those that share a server. Both are by name.
+	servers   map[string]string
+	landmarks map[string]live.Landmarks
+	warnings  []string
+	// unread says why clusters could not be read for their charts or variables, by name. Their objects are a guess.
+	unread map[string]error
+	// reload renders the same app again.
+	reload func() (*Revision, error)
 
 	// loaded is when its reading began, and edition counts the changes to the files.
 	loaded  time.Time
@@ -44,13 +46,13 @@ func (r *Revision) id() string { return r.Targets[0].Revision }
 
 // sawClusters reports whether its objects depend on what the clusters had when it was loaded.
 func (r *Revision) sawClusters() bool {
-	return len(r.Unread) > 0 || slices.ContainsFunc(r.Targets, func(t live.Target) bool { return len(t.Releases)+len(t.Vars.Values) > 0 })
+	return len(r.unread) > 0 || slices.ContainsFunc(r.Targets, func(t live.Target) bool { return len(t.Releases)+len(t.Vars.Values) > 0 })
 }
 
 // sameFiles reports whether two revisions come from the same input, on the same servers.
 func (r *Revision) sameFiles(other *Revision) bool {
-	return maps.Equal(r.Servers, other.Servers) && slices.EqualFunc(r.Targets, other.Targets, func(a, b live.Target) bool {
-		guessed := r.Unread[a.Name] != nil || other.Unread[a.Name] != nil
+	return maps.Equal(r.servers, other.servers) && slices.EqualFunc(r.Targets, other.Targets, func(a, b live.Target) bool {
+		guessed := r.unread[a.Name] != nil || other.unread[a.Name] != nil
 		return a.Name == b.Name && a.Files == b.Files && (guessed || revisions.SameSecrets(wanted(a), wanted(b)))
 	})
 }
@@ -101,8 +103,10 @@ type attempt struct {
 	first bool
 	// since has each cluster's newest revision when the release first read it.
 	since map[string]int
-	// ready are the clusters that have it, and gaveUp those on which it has failed for good.
-	ready, gaveUp sets.Set[string]
+	// failedForGood are the clusters on which it is not tried again.
+	failedForGood sets.Set[string]
+	// progress is what the apps that depend on this one see of it.
+	progress *together.Progress
 	// run is the start of the latest try, which is the time of its revisions.
 	run time.Time
 }
@@ -115,6 +119,7 @@ func newApp(ctx context.Context, c *controller, name string) *app {
 
 func (a *app) stop() {
 	a.cancel()
+	a.board.Begin(a.name).End()
 	a.Metrics.forget(a.name, "")
 }
 
@@ -128,7 +133,7 @@ func (a *app) repairAll() {
 	}
 }
 
-func (a *app) welcomeBack(cluster string) {
+func (a *app) onClusterBack(cluster string) {
 	a.enqueue(repairTask, cluster)
 	a.enqueue(balanceTask, "")
 	a.retryIfWaiting()
@@ -146,7 +151,8 @@ func (a *app) retryIfWaiting() {
 func (a *app) reconsider() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.outdated, a.attempt.gaveUp = time.Now(), sets.New[string]()
+	a.outdated = time.Now()
+	a.attempt.failedForGood = sets.New[string]()
 	a.enqueue(releaseTask, "")
 }
 
@@ -155,17 +161,20 @@ func (a *app) adopt(revision *Revision) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.revision == nil || !a.revision.sameFiles(revision) {
-		a.attempt = &attempt{state: pending, first: a.revision == nil, since: map[string]int{}, ready: sets.New[string](), gaveUp: sets.New[string]()}
+		a.attempt = &attempt{
+			state: pending, first: a.revision == nil, since: map[string]int{},
+			failedForGood: sets.New[string](), progress: a.board.Begin(a.name),
+		}
 		a.queue.Forget(key{releaseTask, a.name, ""})
 		a.log.Info("applying the files", "revision", revision.id(), "clusters", len(revision.Targets))
-		for _, warning := range revision.Warnings {
+		for _, warning := range revision.warnings {
 			a.log.Warn(warning)
 		}
 	}
 	a.revision = revision
 	current := map[string]*keeper{}
 	for _, target := range revision.Targets {
-		id, landmarks := identity{revision.Servers[target.Name], target.UID, target.Federation}, revision.Landmarks[target.Name]
+		id, landmarks := identity{revision.servers[target.Name], target.UID, target.Federation}, revision.landmarks[target.Name]
 		k := a.keepers[target.Name]
 		if k != nil && (k.identity != id || k.landmarks.Differ(landmarks)) {
 			a.log.Warn("this is now another server or federation; the earlier one is left as it is", "cluster", target.Name, "server", id.server)
@@ -192,34 +201,21 @@ func (a *app) view() (*Revision, map[string]*keeper) {
 	return a.revision, a.keepers
 }
 
-// noteReady reports whether it is news that a cluster has the release.
-func (a *app) noteReady(cluster string, ready bool) (news bool) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	// A run of earlier files may still be ending.
-	if news = ready && !a.attempt.run.IsZero() && !a.attempt.ready.Has(cluster); news {
-		a.attempt.ready.Insert(cluster)
-	}
-	return news
-}
-
-// readiness says whether other apps can build on this one on a cluster, and if not, whether that may soon change.
-func (a *app) readiness(cluster string) (ready, busy bool) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.attempt.ready.Has(cluster) || a.attempt.state == held, a.releasing || a.attempt.state == pending
+// linked returns a revision's options with what ties the app to the others. Only a release has progress to report.
+func (a *app) linked(revision *Revision, progress *together.Progress) rollout.Options {
+	return a.group.Load().Link(a.name, revision.Options, progress)
 }
 
 // runOptions returns a revision's options with what every run of a reconciler adds.
-func (a *app) runOptions(revision *Revision, keepers map[string]*keeper) rollout.Options {
-	options := revision.Options
+func (a *app) runOptions(revision *Revision, keepers map[string]*keeper, progress *together.Progress) rollout.Options {
+	options := a.linked(revision, progress)
 	options.Unselected = slices.Clone(options.Unselected)
 	for i := range options.Unselected {
 		options.Unselected[i].Client = options.Unselected[i].Client.Fresh()
 	}
 	options.Balance.Paced, options.Balance.Wary, options.Balance.Memory = true, options.Rollout != nil, &a.memory
 	options.Balance.Failover = func(name string, terms *schedule.Adaptive) bool {
-		return terms.FailoverAfter > 0 && a.sight.lostFor(name) >= terms.FailoverAfter
+		return terms.FailoverAfter > 0 && a.reachability.lostFor(name) >= terms.FailoverAfter
 	}
 	options.Turn = func(name string) func() {
 		keepers[name].turn.Lock()

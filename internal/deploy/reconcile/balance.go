@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -31,11 +32,11 @@ func (a *app) balance(ctx context.Context) next {
 		return again
 	}
 	defer a.Metrics.health.watch("the balancing of " + a.name)()
-	options := a.runOptions(revision, keepers)
+	options := a.runOptions(revision, keepers, nil)
 	options = rollout.Options{
 		Options: sideOptions(options), Concurrency: options.Concurrency, Unselected: options.Unselected, Balance: options.Balance, Turn: options.Turn,
 		OnResult: func(result report.Cluster) {
-			if result.Error != errMovedOn.Error() {
+			if !errors.Is(result.Cause, errMovedOn) {
 				keepers[result.Name].report(result, "balanced", "", ctx.Err() != nil)
 			}
 		},
@@ -43,7 +44,7 @@ func (a *app) balance(ctx context.Context) next {
 	var targets []live.Target
 	given := map[string][]*manifest.Object{}
 	for _, target := range revision.Targets {
-		client, has := a.sight.client(target), keepers[target.Name].last()
+		client, has := a.reachability.client(target), keepers[target.Name].last()
 		if has == nil || client.Lost() != nil {
 			target.Client = client
 			options.Unselected = append(options.Unselected, target)
@@ -69,7 +70,7 @@ func (a *app) balance(ctx context.Context) next {
 }
 
 func (a *app) anyDown(keepers map[string]*keeper) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(keepers)), a.sight.down)
+	return slices.ContainsFunc(slices.Collect(maps.Keys(keepers)), a.reachability.down)
 }
 
 // terms returns the Schedules in force, and whether a release is under way.
@@ -106,7 +107,7 @@ func (a *app) moving(ctx context.Context, fleet, targets []live.Target, options 
 	}
 	a.balanceWarnings, settled = plan.Warnings, true
 	for i, target := range fleet {
-		a.sight.check(target)
+		a.reachability.check(target)
 		target.Client.Disconnect()
 		for id, order := range plan.On(target.Name) {
 			if !order.Changes && !order.Needed || i >= len(targets) {

@@ -60,12 +60,13 @@ func fingerprint(paths sets.Set[string]) fingerprints {
 
 // files watches the input, and turns each change into a revision.
 type files struct {
-	Config
+	*loader
 	notifier *fsnotify.Watcher
 	// seen is the input as last loaded, and good as last loaded without a mistake.
 	seen, good fingerprints
 	objects    sets.Set[placed]
-	complaint  string
+	// complaint is the last mistake that was logged, and setAside those of the apps that the last edition lacks.
+	complaint, setAside string
 	// edition counts the loads that were handed on, and accepted is the input of the last.
 	mu       sync.Mutex
 	edition  int
@@ -77,13 +78,13 @@ type placed struct {
 	id           manifest.ID
 }
 
-func openFiles(config Config) (*files, []*Revision, error) {
+func openFiles(ctx context.Context, loader *loader) (*files, *edition, error) {
 	notifier, err := fsnotify.NewWatcher()
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot watch the files: %w", err)
 	}
-	f := &files{Config: config, notifier: notifier}
-	revision, err := f.load(context.Background())
+	f := &files{loader: loader, notifier: notifier}
+	revision, err := f.loadWhole(ctx)
 	if err != nil {
 		return nil, nil, errors.Join(err, notifier.Close())
 	}
@@ -91,23 +92,25 @@ func openFiles(config Config) (*files, []*Revision, error) {
 	return f, revision, nil
 }
 
-// load reads the files until they were the same before and after.
-func (f *files) load(ctx context.Context) ([]*Revision, error) {
+// loadWhole reads the files until they were the same before and after.
+func (f *files) loadWhole(ctx context.Context) (*edition, error) {
 	for paths := sets.KeySet(f.seen); ; {
 		before, visited := fingerprint(paths), sets.New[string]()
 		began := time.Now()
 		var visiting sync.Mutex
 		done := f.Metrics.health.watch("the reading of the files")
-		revision, err := f.Load(func(path string) {
+		revision, err := f.load(ctx, func(path string) {
 			visiting.Lock()
 			defer visiting.Unlock()
 			visited.Insert(path)
 		})
 		done()
-		for _, app := range revision {
-			app.loaded = began
+		if err == nil {
+			for _, app := range revision.revisions {
+				app.loaded = began
+			}
 		}
-		if err != nil {
+		if err != nil || len(revision.broken) > 0 {
 			// What broke may have hidden the rest, or be a file that is missing.
 			visited = visited.Union(paths).Union(sets.KeySet(f.good))
 		}
@@ -149,15 +152,34 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-func (f *files) accept(revision []*Revision) {
-	f.good, f.objects, f.complaint = f.seen, objectsOf(revision), ""
-	f.Metrics.filesValid(true)
+func (f *files) accept(latest *edition) {
+	f.good = f.seen
+	f.objects = objectsOf(latest)
+	f.complain(latest.complaint())
+	f.setAside = f.complaint
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.edition, f.accepted = f.edition+1, f.good
-	for _, app := range revision {
+	f.edition++
+	f.accepted = f.good
+	for _, app := range latest.revisions {
 		app.edition = f.edition
 	}
+}
+
+// complain logs a mistake once. Nil says that there is none.
+func (f *files) complain(mistake error) {
+	f.Metrics.filesValid(mistake == nil)
+	if mistake != nil && mistake.Error() != f.complaint {
+		f.Log.Error("the files are broken, so the last good state stays in force where they apply", "error", mistake)
+	}
+	f.complaint = textOf(mistake)
+}
+
+func textOf(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
 }
 
 // stillAt reports whether the files are as they were for an edition.
@@ -168,9 +190,9 @@ func (f *files) stillAt(edition int) bool {
 	return current && maps.Equal(accepted, fingerprint(sets.KeySet(accepted)))
 }
 
-func objectsOf(revision []*Revision) sets.Set[placed] {
+func objectsOf(latest *edition) sets.Set[placed] {
 	objects := sets.New[placed]()
-	for _, app := range revision {
+	for _, app := range latest.revisions {
 		for _, target := range app.Targets {
 			for _, object := range target.Objects {
 				objects.Insert(placed{app.Fleet.Name, target.Name, object.ID()})
@@ -188,10 +210,10 @@ func (f *files) holdsStill(ctx context.Context, d time.Duration) bool {
 }
 
 // watch sends the newest good revision whenever the receiver is ready for one.
-func (f *files) watch(ctx context.Context, revisions chan<- []*Revision) {
+func (f *files) watch(ctx context.Context, editions chan<- *edition) {
 	defer func() { _ = f.notifier.Close() }()
-	var pending []*Revision
-	var out chan<- []*Revision
+	var pending *edition
+	var out chan<- *edition
 	resync := time.NewTicker(f.Interval)
 	defer resync.Stop()
 	for {
@@ -211,7 +233,7 @@ func (f *files) watch(ctx context.Context, revisions chan<- []*Revision) {
 		f.drain()
 		for f.follow(sets.KeySet(f.seen)); ctx.Err() == nil && (retry || f.changed()); retry = false {
 			if revision := f.reload(ctx); revision != nil {
-				pending, out = revision, revisions
+				pending, out = revision, editions
 			}
 		}
 	}
@@ -228,35 +250,31 @@ func (f *files) drain() {
 	}
 }
 
-// reload returns a new revision, or nil if the files are broken, still changing or as they were.
-func (f *files) reload(ctx context.Context) []*Revision {
-	revision, err := f.load(ctx)
+// reload returns a new edition, or nil if the files are broken, still changing or as they were.
+func (f *files) reload(ctx context.Context) *edition {
+	latest, err := f.loadWhole(ctx)
 	if err == nil {
 		err = f.checkEmptied()
 	}
 	still := stillFor
-	if err == nil && !objectsOf(revision).IsSuperset(f.objects) {
+	if err == nil && !objectsOf(latest).IsSuperset(f.objects) {
 		still = stillForRemoval
 	}
 	switch {
 	case !f.holdsStill(ctx, still):
 		return nil
 	case err != nil:
-		if f.Metrics.filesValid(false); err.Error() != f.complaint {
-			f.Log.Error("the files are broken, so the last good state stays in force", "error", err)
-		}
-		f.complaint = err.Error()
+		f.complain(err)
 		return nil
-	case maps.Equal(f.seen, f.good):
-		if f.complaint != "" {
+	case maps.Equal(f.seen, f.good) && textOf(latest.complaint()) == f.setAside:
+		if f.complaint != f.setAside {
 			f.Log.Info("the files are as they were before they broke")
 		}
-		f.complaint = ""
-		f.Metrics.filesValid(true)
+		f.complain(latest.complaint())
 		return nil
 	}
-	f.accept(revision)
-	return revision
+	f.accept(latest)
+	return latest
 }
 
 // checkEmptied refuses a file that has lost all of its bytes, which is how a rewrite begins.

@@ -38,9 +38,9 @@ func TestHealthFailsOnlyWhileSomethingIsStuck(t *testing.T) {
 func TestTimeWhileMostClustersWereDownDoesNotCount(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		down := func() *contact { return &contact{suspected: time.Now(), down: cluster.ErrUnreachable} }
-		s := &sight{clusters: map[string]*contact{"a": down(), "b": down(), "c": down()}}
+		s := &reachability{clusters: map[string]*contact{"a": down(), "b": down(), "c": down()}}
 		time.Sleep(time.Minute)
-		s.noteBlindness()
+		s.noteIfMostAreDown()
 		s.clusters["a"], s.clusters["b"] = &contact{}, &contact{}
 		time.Sleep(time.Second)
 		if lost := s.lostFor("c"); lost != time.Second {

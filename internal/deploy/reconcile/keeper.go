@@ -85,9 +85,7 @@ func (k *keeper) given(ctx context.Context, target live.Target, result report.Cl
 	k.mu.Lock()
 	k.delivered = target.Objects
 	k.mu.Unlock()
-	if k.app.OnDelivered != nil {
-		k.app.OnDelivered(k.app.name, k.name)
-	}
+	k.app.loader.noteDelivered(k.app.name, k.name)
 	k.app.enqueue(repairTask, k.name)
 }
 

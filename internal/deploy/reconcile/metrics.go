@@ -1,9 +1,12 @@
 package reconcile
 
 import (
+	"log/slog"
 	"maps"
+	"net"
 	"net/http"
 	"sync"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -61,12 +64,19 @@ func NewMetrics() *Metrics {
 	return m
 }
 
-// Handler serves /metrics and /healthz.
-func (m *Metrics) Handler() http.Handler {
+// Serve serves /metrics and /healthz on an address, until stop is called.
+func (m *Metrics) Serve(address string, log *slog.Logger) (stop func(), _ error) {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, err
+	}
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{}))
 	mux.Handle("GET /healthz", &m.health)
-	return mux
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+	go func() { _ = server.Serve(listener) }()
+	log.Info("serving /metrics and /healthz", "address", listener.Addr().String())
+	return func() { _ = server.Close() }, nil
 }
 
 func (m *Metrics) released(app, revision string, reached state) {

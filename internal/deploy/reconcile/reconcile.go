@@ -13,7 +13,12 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
+	"github.com/kubectl-fed/kubectl-fed/internal/deploy"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/workspace"
 
 	"k8s.io/client-go/util/workqueue"
 
@@ -23,12 +28,14 @@ import (
 
 // Config is what a reconciler needs from outside.
 type Config struct {
-	// Load reads the files of every app, and calls visit with each file and folder, even if it fails.
-	Load func(visit func(path string)) ([]*Revision, error)
-	// OnDelivered, if set, hears of each cluster that has been given an app's revision.
-	OnDelivered func(app, cluster string)
-	// Lead, if set, calls its argument while this process is the one that may write.
-	Lead func(ctx context.Context, run func(context.Context)) error
+	Files   workspace.Files
+	Request deploy.Request
+	// LoadKubeconfig is called again whenever one of KubeconfigPaths has changed.
+	LoadKubeconfig  func() (*cluster.Kubeconfig, error)
+	KubeconfigPaths []string
+	Concurrency     int
+	// Lead, if set, calls run while this process is the one that may write. App is "" for a folder of apps.
+	Lead func(ctx context.Context, app string, run func(context.Context)) error
 	// Interval is the time between resyncs, which catch what a watch has missed.
 	Interval time.Duration
 	Log      *slog.Logger
@@ -66,11 +73,15 @@ const (
 
 type controller struct {
 	Config
-	files   *files
-	queue   workqueue.TypedRateLimitingInterface[key]
-	running parallel.Group
-	repairs chan struct{}
-	sight   *sight
+	loader *loader
+	files  *files
+	board  together.Board
+	// group links the latest revisions of all apps.
+	group        atomic.Pointer[together.Group]
+	queue        workqueue.TypedRateLimitingInterface[key]
+	running      parallel.Group
+	repairs      chan struct{}
+	reachability *reachability
 
 	mu   sync.Mutex
 	apps map[string]*app
@@ -78,22 +89,30 @@ type controller struct {
 
 // Run reconciles until the context ends. It fails if the files are unusable at the start, or the lead is lost.
 func Run(ctx context.Context, config Config) error {
-	files, first, err := openFiles(config)
+	config.Request.Lasting = true
+	config.Request.ForceConflicts = true
+	loader := &loader{Config: config}
+	files, first, err := openFiles(ctx, loader)
 	if err != nil {
 		return err
 	}
-	c := &controller{Config: config, files: files, repairs: make(chan struct{}, repairsAtOnce), apps: map[string]*app{}}
+	c := &controller{Config: config, loader: loader, files: files, repairs: make(chan struct{}, repairsAtOnce), apps: map[string]*app{}}
+	c.board.OnPass = func() { c.eachApp((*app).retryIfWaiting) }
 	ctx, cancel := context.WithCancelCause(ctx)
 	watching := parallel.Group{OnPanic: cancel}
 	defer watching.Wait()
 	defer cancel(nil)
-	editions := make(chan []*Revision)
+	editions := make(chan *edition)
 	watching.Go(func() { files.watch(ctx, editions) })
 	if config.Lead == nil {
 		c.run(ctx, first, editions)
 		return nil
 	}
-	return config.Lead(ctx, func(ctx context.Context) {
+	name := ""
+	if config.Files.AppsFolder == "" {
+		name = first.revisions[0].Fleet.Name
+	}
+	return config.Lead(ctx, name, func(ctx context.Context) {
 		// A standby may have waited for long, and the files may have moved on.
 		select {
 		case first = <-editions:
@@ -103,9 +122,9 @@ func Run(ctx context.Context, config Config) error {
 	})
 }
 
-func (c *controller) run(ctx context.Context, first []*Revision, editions <-chan []*Revision) {
+func (c *controller) run(ctx context.Context, first *edition, editions <-chan *edition) {
 	c.queue = workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[key](min(firstRetry, c.Interval), min(longestRetry, c.Interval)))
-	c.sight = newSight(c.Config, func(cluster string) { c.queue.Add(key{task: probeTask, cluster: cluster}) })
+	c.reachability = newReachability(c.Config, func(cluster string) { c.queue.Add(key{task: probeTask, cluster: cluster}) })
 	ctx, c.running.OnPanic = context.WithCancelCause(ctx)
 	defer c.running.Wait()
 	defer c.queue.ShutDown()
@@ -118,8 +137,8 @@ func (c *controller) run(ctx context.Context, first []*Revision, editions <-chan
 		case <-ctx.Done():
 			resync.Stop()
 			return
-		case revisions := <-editions:
-			c.adopt(ctx, revisions)
+		case latest := <-editions:
+			c.adopt(ctx, latest)
 		case <-resync.C:
 			c.eachApp(func(a *app) { a.repairAll() })
 		}
@@ -155,9 +174,9 @@ func (c *controller) sync(ctx context.Context, k key) next {
 	case k.task == pulseTask:
 		return next{after: c.Metrics.health.pulse()}
 	case k.task == probeTask:
-		due, returned := c.sight.probe(ctx, k.cluster)
+		due, returned := c.reachability.probe(ctx, k.cluster)
 		if returned {
-			c.eachApp(func(a *app) { a.welcomeBack(k.cluster) })
+			c.eachApp(func(a *app) { a.onClusterBack(k.cluster) })
 		}
 		return due
 	case a == nil:
@@ -186,12 +205,27 @@ func (c *controller) eachApp(work func(*app)) {
 	}
 }
 
-// adopt makes some revisions the ones to reach.
-func (c *controller) adopt(ctx context.Context, revisions []*Revision) {
-	c.link(revisions)
-	c.sight.enlist(revisions)
+// adopt makes an edition's revisions the ones to reach. An app that is broken there keeps the one that it has.
+func (c *controller) adopt(ctx context.Context, latest *edition) {
 	current := map[string]*app{}
-	for _, revision := range revisions {
+	all := slices.Clone(latest.revisions)
+	c.eachApp(func(a *app) {
+		revision, _ := a.view()
+		isBroken := slices.ContainsFunc(latest.broken, func(b workspace.Broken) bool { return b.File == revision.file })
+		isReplaced := slices.ContainsFunc(latest.revisions, func(r *Revision) bool { return r.Fleet.Name == a.name })
+		if isBroken && !isReplaced {
+			current[a.name] = a
+			all = append(all, revision)
+		}
+	})
+	runs := make([]together.App, len(all))
+	for i, revision := range all {
+		runs[i] = revision.App
+	}
+	c.group.Store(together.NewGroup(runs, latest.others, together.DependenciesFirst, &c.board))
+	c.reachability.track(all)
+
+	for _, revision := range latest.revisions {
 		a := c.app(revision.Fleet.Name)
 		if a == nil {
 			a = newApp(ctx, c, revision.Fleet.Name)
@@ -209,43 +243,9 @@ func (c *controller) adopt(ctx context.Context, revisions []*Revision) {
 			a.stop()
 		}
 	}
-	c.eachApp(func(a *app) {
+	for _, revision := range latest.revisions {
+		a := current[revision.Fleet.Name]
 		a.enqueue(releaseTask, "")
 		a.repairAll()
-	})
-}
-
-// link lets several apps wait for each other, and hand objects over.
-func (c *controller) link(revisions []*Revision) {
-	if len(revisions) < 2 {
-		return
-	}
-	apps := make([]together.App, len(revisions))
-	for i, revision := range revisions {
-		apps[i] = revision.App
-	}
-	for i, options := range together.Peers(apps, c) {
-		revisions[i].Options = options
-	}
-}
-
-// Finished is as in together.Board.
-func (c *controller) Finished(name, cluster string, succeeded bool) {
-	if a := c.app(name); a != nil && a.noteReady(cluster, succeeded) {
-		c.eachApp((*app).retryIfWaiting)
-	}
-}
-
-// Succeeded is as in together.Board.
-func (c *controller) Succeeded(ctx context.Context, app, cluster string, wait bool) bool {
-	const pause = 100 * time.Millisecond
-	for {
-		a := c.app(app)
-		if a == nil {
-			return false
-		}
-		if ready, busy := a.readiness(cluster); ready || !busy || !wait || parallel.Sleep(ctx, pause) != nil {
-			return ready
-		}
 	}
 }

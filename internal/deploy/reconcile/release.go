@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -13,7 +14,9 @@ import (
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
 	"github.com/kubectl-fed/kubectl-fed/internal/deploy/rollout"
 	"github.com/kubectl-fed/kubectl-fed/internal/inspect/history"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/outcome"
 	"github.com/kubectl-fed/kubectl-fed/internal/plan/revisions"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/waves"
 	"github.com/kubectl-fed/kubectl-fed/internal/record"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
@@ -27,53 +30,99 @@ type try struct {
 	revision *Revision
 	attempt  *attempt
 	keepers  map[string]*keeper
-	// skipped are the clusters on which it has failed for good, and unread those that did not answer.
-	skipped, unread sets.Set[string]
-	// owed are still to get it. On lingering ones, objects are still to go.
-	owed, lingering sets.Set[string]
-	changed, moving bool
+	// outcomes has where the try stands on each cluster.
+	outcomes waves.Outcomes
+	// toRetry are the clusters that still lack the release, and may get it from another try.
+	toRetry sets.Set[string]
+	// toPrune are those that still have stale objects.
+	toPrune sets.Set[string]
+	// removalPending is set if one of those objects can go once something under way has ended.
+	removalPending bool
+	changed        bool
 }
 
 // release takes the clusters to the files, as far as they can go now.
 func (a *app) release(ctx context.Context) next {
-	a.mu.Lock()
-	t := &try{app: a, revision: a.revision, attempt: a.attempt, keepers: a.keepers, skipped: a.attempt.gaveUp.Clone()}
-	t.unread, t.owed, t.lingering = sets.New[string](), sets.New[string](), sets.New[string]()
-	stale := t.revision.sawClusters() && t.revision.loaded.Before(a.outdated)
-	a.releasing, t.attempt.run = true, time.Now().UTC().Truncate(time.Millisecond)
-	a.mu.Unlock()
-
+	t, outdated := a.beginTry()
 	reached := waiting
-	if !stale || t.reload() {
+	if !outdated || t.reload() {
 		reached = t.run(ctx)
 	}
+	superseded := a.endTry(t, reached)
+	if ctx.Err() != nil || superseded && reached == waiting {
+		return next{}
+	}
+	t.announce(reached)
+	a.repairAll()
+	if t.removalPending {
+		return next{backOff: true, after: 5 * lookAgain}
+	}
+	return next{backOff: len(t.toRetry) > 0 || reached == waiting}
+}
 
+// beginTry also reports whether the revision was rendered from what the clusters no longer say.
+func (a *app) beginTry() (_ *try, outdated bool) {
 	a.mu.Lock()
-	a.releasing, a.outdated, t.attempt.state = false, time.Now(), reached
-	t.attempt.gaveUp = t.skipped
+	defer a.mu.Unlock()
+	t := &try{
+		app: a, revision: a.revision, attempt: a.attempt, keepers: a.keepers,
+		outcomes: waves.Outcomes{}, toRetry: sets.New[string](), toPrune: sets.New[string](),
+	}
+	for _, target := range t.revision.Targets {
+		t.outcomes[target.Name] = outcome.Due
+		if t.attempt.failedForGood.Has(target.Name) {
+			t.outcomes[target.Name] = outcome.FailedForGood
+		}
+	}
+	a.releasing = true
+	t.attempt.run = time.Now().UTC().Truncate(time.Millisecond)
+	t.attempt.progress.Retry()
+	return t, t.revision.sawClusters() && t.revision.loaded.Before(a.outdated)
+}
+
+func (a *app) endTry(t *try, reached state) (superseded bool) {
+	if reached == held {
+		// Other apps can build on what it was rolled back to.
+		for name := range t.outcomes {
+			t.attempt.progress.Report(name, outcome.Passed)
+		}
+	}
+	t.attempt.progress.End()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.releasing = false
+	a.outdated = time.Now()
+	t.attempt.state = reached
+	t.attempt.failedForGood = t.clustersThat(outcome.FailedForGood)
 	switch {
 	case reached == held:
 		a.inForce = nil
 	case reached == applied || t.revision.Options.Rollout == nil:
 		a.inForce = t.revision
 	}
-	superseded := a.attempt != t.attempt
-	a.mu.Unlock()
-	if ctx.Err() != nil || superseded && reached == waiting {
-		return next{}
+	return a.attempt != t.attempt
+}
+
+func (t *try) clustersThat(wanted outcome.Outcome) sets.Set[string] {
+	names := sets.New[string]()
+	for name, result := range t.outcomes {
+		if result == wanted {
+			names.Insert(name)
+		}
 	}
-	t.announce(reached)
-	a.repairAll()
-	if t.moving {
-		return next{backOff: true, after: 5 * lookAgain}
-	}
-	return next{backOff: len(t.owed) > 0 || reached == waiting}
+	return names
+}
+
+func (t *try) superseded() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.app.attempt != t.attempt
 }
 
 // reload renders the same files again, now that the clusters have changed.
 func (t *try) reload() bool {
 	began := time.Now()
-	fresh, err := t.revision.Reload()
+	fresh, err := t.revision.reload()
 	if err == nil && !t.files.stillAt(t.revision.edition) {
 		err = errors.New("the files are changing")
 	}
@@ -81,9 +130,8 @@ func (t *try) reload() bool {
 		t.log.Warn("the files cannot be rendered again yet", "error", err)
 		return false
 	}
-	old := t.revision.Options
-	fresh.Options.Siblings, fresh.Options.HandedBy, fresh.Options.Wait = old.Siblings, old.HandedBy, old.Wait
-	fresh.loaded, fresh.edition = began, t.revision.edition
+	fresh.loaded = began
+	fresh.edition = t.revision.edition
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.app.revision == t.revision {
@@ -96,8 +144,8 @@ func (t *try) reload() bool {
 // targets returns some of the revision's clusters, with clients of their own, and the others.
 func (t *try) targets(chosen func(name string) bool) (targets, others []live.Target) {
 	for _, target := range t.revision.Targets {
-		target.Client = t.sight.client(target)
-		if err := t.revision.Unread[target.Name]; err != nil {
+		target.Client = t.reachability.client(target)
+		if err := t.revision.unread[target.Name]; err != nil {
 			target.Client.Fail(err)
 		}
 		if chosen(target.Name) {
@@ -109,90 +157,79 @@ func (t *try) targets(chosen func(name string) bool) (targets, others []live.Tar
 	return targets, others
 }
 
+// run takes each step of the rollout in a run of its own, as a promotion does. So a
+// wave that has passed is pruned and unlocked while the next one soaks.
 func (t *try) run(ctx context.Context) state {
 	if t.judgePast(ctx) {
 		return held
 	}
-	all := func(name string) bool { return !t.skipped.Has(name) }
-	if t.revision.Options.Rollout == nil {
-		t.apply(ctx, all)
-	} else if halted := t.waves(ctx); halted != "" {
-		return halted
-	} else if len(t.lingering) > 0 {
+	terms := t.revision.Options.Rollout
+	step := waves.Next(terms, t.outcomes, "")
+	for step.Action == waves.Start {
+		if ctx.Err() != nil || t.superseded() {
+			return waiting
+		}
+		t.apply(ctx, sets.New(step.Clusters...))
+		step = waves.Next(terms, t.outcomes, "")
+	}
+	switch step.Action {
+	case waves.Halt:
+		return failed
+	case waves.Wait:
+		t.toRetry = t.toRetry.Union(step.Wave.Clusters.Intersection(t.clustersThat(outcome.Unreachable).Union(t.clustersThat(outcome.Suspended))))
+		return waiting
+	}
+	if terms != nil && len(t.toPrune) > 0 {
 		// What an earlier wave had to keep may have arrived in a later one.
-		lingering := t.lingering
-		t.lingering, t.moving = sets.New[string](), false
-		t.apply(ctx, lingering.Has)
+		again := t.toPrune
+		t.toPrune = sets.New[string]()
+		t.removalPending = false
+		t.apply(ctx, again)
 	}
 	switch {
-	case len(t.skipped) > 0:
+	case len(t.clustersThat(outcome.FailedForGood)) > 0:
 		return failed
-	case len(t.owed) > 0 || t.moving:
+	case len(t.toRetry) > 0 || t.removalPending:
 		return waiting
 	}
 	return applied
 }
 
-// waves runs each wave by itself, so that one which has passed is pruned and unlocked while the next soaks.
-func (t *try) waves(ctx context.Context) (halted state) {
-	for _, wave := range t.revision.Options.Rollout.Waves {
-		spent := func() bool { return len(wave.Clusters.Intersection(t.skipped)) > wave.MaxFailures }
-		missing := wave.Clusters.Intersection(t.unread.Union(t.skipped))
-		t.mu.Lock()
-		superseded := t.app.attempt != t.attempt
-		t.mu.Unlock()
-		switch {
-		case spent():
-			return failed
-		case superseded:
-			return waiting
-		case len(missing) > wave.MaxFailures:
-			// The wave could only fail, and be rolled back again.
-			t.owed = t.owed.Union(missing)
-			return waiting
-		}
-		if passed := t.apply(ctx, func(name string) bool { return wave.Clusters.Has(name) && !t.skipped.Has(name) }); spent() {
-			return failed
-		} else if !passed {
-			return waiting
-		}
-	}
-	return ""
-}
-
-// apply runs the revision on some clusters, and reports whether later waves may start.
-func (t *try) apply(ctx context.Context, chosen func(name string) bool) (passed bool) {
-	targets, others := t.targets(chosen)
-	if len(targets) == 0 {
-		return true
-	}
-	options := t.runOptions(t.revision, t.keepers)
-	options.Unselected, options.Run.Time = append(options.Unselected, others...), t.attempt.run
+// apply runs the revision on some clusters, and takes in how that went.
+func (t *try) apply(ctx context.Context, chosen sets.Set[string]) {
+	targets, others := t.targets(chosen.Has)
+	options := t.runOptions(t.revision, t.keepers, t.attempt.progress)
+	options.Unselected = append(options.Unselected, others...)
+	options.Run.Time = t.attempt.run
+	options.Earlier = maps.Clone(t.outcomes)
+	maps.DeleteFunc(options.Earlier, func(name string, result outcome.Outcome) bool {
+		return chosen.Has(name) || result == outcome.Due || result == outcome.Unreachable
+	})
 	options.OnEvent = func(line string) { t.log.Info(line, "revision", t.revision.id()) }
 	byName := map[string]live.Target{}
 	for _, target := range targets {
 		byName[target.Name] = target
 	}
 	options.OnResult = func(result report.Cluster) { t.keepers[result.Name].given(ctx, byName[result.Name], result) }
+
 	result := rollout.Run(ctx, targets, options)
 	for i, c := range result.Clusters {
+		facts := result.Facts[c.Name]
+		t.outcomes[c.Name] = facts.Outcome()
 		t.changed = t.changed || slices.ContainsFunc(c.Objects, func(o report.Object) bool { return o.Action.Changes() })
+		pending := slices.ContainsFunc(c.Objects, func(o report.Object) bool { return o.Pending })
 		switch {
-		case c.Suspension != nil:
-			if t.keepers[c.Name].noteSuspended(); result.Halted != "" {
-				t.owed.Insert(c.Name)
-			}
-		case c.Final:
-			t.skipped.Insert(c.Name)
-		case c.Any(hasFailed):
-			t.owed.Insert(c.Name)
-			t.sight.check(targets[i])
-		case c.Any(func(o report.Object) bool { return o.Action == report.Stale }) && (options.Prune || options.Siblings != nil):
-			t.lingering.Insert(c.Name)
-			t.moving = t.moving || c.Any(func(o report.Object) bool { return o.Pending })
+		case facts.Suspended:
+			t.keepers[c.Name].noteSuspended()
+		case facts.WorthRetrying():
+			t.toRetry.Insert(c.Name)
+			t.reachability.check(targets[i])
+		case facts.Failed:
+		case pending || options.Prune && c.Any(func(o report.Object) bool { return o.Action == report.Stale }):
+			t.toPrune.Insert(c.Name)
+			t.removalPending = t.removalPending || pending
 		}
 	}
-	return result.Halted == ""
 }
 
 // hasFailed counts an object that was waited for in vain, too.
@@ -203,11 +240,13 @@ func hasFailed(o report.Object) bool {
 // judgePast reads what the histories say of this release. It notes where that has failed, and reports whether it was rolled back.
 func (t *try) judgePast(ctx context.Context) (rolledBack bool) {
 	targets, _ := t.targets(func(string) bool { return true })
-	for i, c := range history.Read(ctx, targets, t.revision.Options.Concurrency, t.revision.Options.Adopt) {
+	for i, c := range history.Read(ctx, targets, t.revision.Options.Concurrency) {
 		target := targets[i]
 		if c.Err != nil {
-			t.unread.Insert(target.Name)
-			t.sight.check(target)
+			if t.outcomes[target.Name] == outcome.Due {
+				t.outcomes[target.Name] = outcome.Unreachable
+			}
+			t.reachability.check(target)
 			if t.revision.Options.Rollout != nil {
 				t.keepers[target.Name].report(report.Cluster{Error: c.Err.Error()}, "applied", target.Revision, ctx.Err() != nil)
 			}
@@ -227,7 +266,7 @@ func (t *try) judgePast(ctx context.Context) (rolledBack bool) {
 		case revisions.Undone:
 			rolledBack = true
 		case revisions.Spent:
-			t.skipped.Insert(target.Name)
+			t.outcomes[target.Name] = outcome.FailedForGood
 		}
 	}
 	return rolledBack
@@ -248,9 +287,9 @@ func (t *try) announce(reached state) {
 		log.Error("the revision failed, and is not tried again until the files change")
 	case reached == applied:
 		log.Info("the revision is applied")
-	case len(t.owed) == 0 && t.moving:
-		log.Info("the revision is waiting for objects to go", "clusters", sets.List(t.lingering))
+	case len(t.toRetry) == 0 && t.removalPending:
+		log.Info("the revision is waiting for objects to go", "clusters", sets.List(t.toPrune))
 	default:
-		log.Warn("the revision is waiting for clusters", "clusters", sets.List(t.owed))
+		log.Warn("the revision is waiting for clusters", "clusters", sets.List(t.toRetry))
 	}
 }

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -20,7 +21,7 @@ func (a *app) repair(ctx context.Context, name string) next {
 	if k == nil {
 		return next{}
 	}
-	if a.sight.down(name) {
+	if a.reachability.down(name) {
 		k.watches.stop()
 		return next{}
 	}
@@ -36,9 +37,9 @@ func (a *app) repair(ctx context.Context, name string) next {
 
 	target := revision.Targets[slices.IndexFunc(revision.Targets, func(t live.Target) bool { return t.Name == name })]
 	source := target.Client
-	target.Client = a.sight.client(target)
+	target.Client = a.reachability.client(target)
 	defer target.Client.Disconnect()
-	defer a.sight.check(target)
+	defer a.reachability.check(target)
 	now, err := k.read(k.life, revision, target)
 	if err != nil {
 		k.report(report.Cluster{Error: err.Error()}, "repaired", "", k.life.Err() != nil || target.Client.Lost() != nil)
@@ -78,7 +79,7 @@ func (k *keeper) enforce(ctx context.Context, revision *Revision, now *kept) nex
 	if len(target.Objects) > 0 {
 		ran := rollout.Run(ctx, []live.Target{target}, rollout.Options{Concurrency: 1, Options: sideOptions(revision.Options)})
 		result := ran.Clusters[0]
-		if result.Error == errMovedOn.Error() || result.Suspension != nil {
+		if errors.Is(result.Cause, errMovedOn) || result.Suspension != nil {
 			return next{after: repairDelay}
 		}
 		k.report(result, "repaired", now.running.ID, ctx.Err() != nil || target.Client.Lost() != nil)
@@ -91,7 +92,7 @@ func (k *keeper) enforce(ctx context.Context, revision *Revision, now *kept) nex
 
 // givesUp reports whether the files have moved an object to another app. A repair would take it back from that app.
 func (k *keeper) givesUp(revision *Revision, id manifest.ID) bool {
-	siblings := revision.Options.Siblings
+	siblings := k.app.linked(revision, nil).Siblings
 	return siblings != nil && siblings.Wanted(k.name, id) && !slices.ContainsFunc(revision.Targets, func(t live.Target) bool {
 		return t.Name == k.name && slices.ContainsFunc(t.Objects, func(o *manifest.Object) bool { return o.ID() == id })
 	})

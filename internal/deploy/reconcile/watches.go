@@ -116,14 +116,14 @@ func (w *watcher) pauseAfter(life time.Duration) time.Duration {
 
 func (w *watcher) failed(ctx context.Context, err error) {
 	_, refused := errors.AsType[*apierrors.StatusError](err)
-	persists := err != nil && w.shortLives >= shortLivesToWarn && !w.app.sight.down(w.name)
+	persists := err != nil && w.shortLives >= shortLivesToWarn && !w.app.reachability.down(w.name)
 	switch {
 	case ctx.Err() != nil, errors.Is(err, cluster.ErrNotServed):
 	case !w.warned && (apierrors.IsForbidden(err) || persists):
 		w.app.log.Warn("cannot watch, so drift waits for the resync", "cluster", w.name, "kind", w.kind.Kind, "error", err)
 		w.warned = true
 	case !refused || apierrors.IsUnauthorized(err):
-		w.app.sight.suspect(w.name)
+		w.app.reachability.suspect(w.name)
 	}
 }
 

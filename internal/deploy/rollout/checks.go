@@ -7,20 +7,22 @@ import (
 	"time"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/deploy/check"
+	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
 	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
 	"github.com/kubectl-fed/kubectl-fed/internal/plan/gate"
 )
 
-// RefuseCommands fails if a run on these clusters could come to a check that is a command, and may not run one.
-func (o Options) RefuseCommands(clusters []string) error {
-	if o.Rollout == nil || o.EnableExec {
+// RefuseCommands fails if a run on some clusters could come to a check that is a command.
+func RefuseCommands(rollout *fleet.Rollout, clusters []string) error {
+	if rollout == nil {
 		return nil
 	}
-	for _, wave := range o.Rollout.Waves {
+	for _, wave := range rollout.Waves {
 		for _, name := range clusters {
 			for _, c := range wave.Checks[name] {
 				if c.Command != nil {
-					return fmt.Errorf("%s: check %q of wave %s runs %q on this machine\n  if you trust the files, pass --enable-exec", c.Origin, c.Name, wave.Name, c.Command.Args[0])
+					return fmt.Errorf("%s: check %q of wave %s runs %q on this machine\n  if you trust the files, pass --enable-exec",
+						c.Origin, c.Name, wave.Name, c.Command.Args[0])
 				}
 			}
 		}

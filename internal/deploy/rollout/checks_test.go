@@ -8,6 +8,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
 	"github.com/kubectl-fed/kubectl-fed/internal/plan/gate"
 )
@@ -57,7 +59,7 @@ func TestChecksInAWave(t *testing.T) {
 				check := fleet.Check{Interval: 4 * time.Second, FailureLimit: c.limit}
 				cluster := &checkedCluster{fakeCluster: fakeCluster{start: time.Now(), soaked: c.soaked}, trial: gate.Trial{Check: check}, failing: c.failing}
 				w := wave{
-					Wave:     &fleet.Wave{Soak: c.soak, MaxConcurrent: 1, Checks: map[string][]fleet.Check{"fake": {check}}},
+					Wave:     &fleet.Wave{Clusters: sets.New("fake"), Soak: c.soak, MaxConcurrent: 1, Checks: map[string][]fleet.Check{"fake": {check}}},
 					clusters: []waveCluster{cluster}, rollsBack: true, concurrency: 1,
 					show: func(string) {}, announce: func(string) {}, rebalance: func(context.Context) {},
 				}

@@ -8,11 +8,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/apply"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
 	"github.com/kubectl-fed/kubectl-fed/internal/inspect/history"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
-	"github.com/kubectl-fed/kubectl-fed/internal/plan"
-	"github.com/kubectl-fed/kubectl-fed/internal/plan/gate"
 	"github.com/kubectl-fed/kubectl-fed/internal/record"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
@@ -26,6 +24,10 @@ func (m *member) conclude(ctx context.Context) {
 	case m.Problem() != "" || m.wave != nil && !m.passed:
 		m.session.Conclude(record.Failed, m.failedForGood())
 	default:
+		if m.run.restoring != nil {
+			// The revision that it returns to has passed its soak.
+			m.session.Record().Unsoaked = false
+		}
 		m.session.Conclude(record.Succeeded, false)
 	}
 }
@@ -36,7 +38,7 @@ func (m *member) failedForGood() bool {
 		return true
 	}
 	return m.notReadyReason != "" && !m.health.Any(func(o report.Object) bool {
-		return o.State == report.StateUnknown || o.State == report.StateMissing && o.Kind != manifest.Job.Kind || gate.Meddled(o.Message)
+		return o.State == report.StateUnknown || o.State == report.StateMissing && o.Kind != manifest.Job.Kind || o.Meddled
 	})
 }
 
@@ -49,7 +51,7 @@ func (m *member) goodBeforeEarlierRun() (good record.Revision, due bool) {
 	return good, m.session.Planned() && good.Number > 0 && leftBehind
 }
 
-// restore takes the cluster to a stored revision, in a session of its own. It returns the objects that it changed.
+// restore takes the cluster to a stored revision, in the way of the rollback command. It returns the objects that it changed.
 func (m *member) restore(ctx context.Context, good record.Revision) (changed []*manifest.Object, complete bool) {
 	m.session.Conclude(record.Failed, m.failedForGood())
 	m.session.Close(ctx)
@@ -58,36 +60,43 @@ func (m *member) restore(ctx context.Context, good record.Revision) (changed []*
 		m.warnings = append(m.warnings, "what an earlier run changed is not rolled back: "+err.Error())
 		return nil, false
 	}
-	options := m.run.Options.Options
-	options.Wait, options.Adopt, options.Recreate, options.Run.Time = false, false, false, time.Now().UTC().Round(0)
-	target.Undoes, options.Run.Restores = "", true
-	session := apply.Open(ctx, target, options, plan.Request{Scheduled: m.run.scheduled[m.Name]})
-	session.Apply(ctx)
+	target.Undoes = ""
+	target.OnProgress = nil
 
-	// Only what the failed files have added goes, unless the good revision has it on another cluster.
-	added, elsewhere := sets.New[manifest.ID](), sets.New(target.Elsewhere...)
-	for _, object := range m.Objects {
-		if !elsewhere.Has(object.ID().WithoutNamespace()) {
-			added.Insert(object.ID(), object.ID().WithoutNamespace())
-		}
-	}
-	session.FinishReleases(ctx)
-	session.Prune(ctx, apply.Removal{Removal: plan.Removal{Only: added}, Timeout: m.run.Timeout, Insist: true})
-	if complete = !session.Failed(); complete {
-		session.Record().Unsoaked = false
-		session.Conclude(record.Succeeded, false)
-	} else {
-		session.Conclude(record.Failed, false)
-		m.warnings = append(m.warnings, fmt.Sprintf("the way back to revision %s failed: %s", good.ID, session.Failure()))
-	}
-	session.Close(ctx)
-	m.restored = session.Report()
+	options := Options{Options: m.run.Options.Options, Concurrency: 1, Prune: true, restoring: m}
+	options.Wait = false
+	options.Adopt = false
+	options.Recreate = false
+	options.Run.Time = time.Now().UTC().Round(0)
+	options.Run.Restores = true
+	result := Run(ctx, []live.Target{target}, options)
+
+	m.restored = result.Clusters[0]
 	for i, object := range target.Objects {
 		if m.restored.Objects[i].Action.Changes() {
 			changed = append(changed, object)
 		}
 	}
-	return changed, complete
+	if !result.Succeeded {
+		m.warnings = append(m.warnings, fmt.Sprintf("the way back to revision %s failed: %s", good.ID, failureIn(m.restored)))
+	}
+	return changed, result.Succeeded
+}
+
+func failureIn(c report.Cluster) string {
+	if i := slices.IndexFunc(c.Objects, func(o report.Object) bool { return o.Action == report.Failed }); i >= 0 && c.Error == "" {
+		return c.Objects[i].ID().String() + ": " + c.Objects[i].Message
+	}
+	return c.Error
+}
+
+// added returns the identities of what the files have on the cluster, each with and without its namespace.
+func (m *member) added() sets.Set[manifest.ID] {
+	added := sets.New[manifest.ID]()
+	for _, object := range m.Objects {
+		added.Insert(object.ID(), object.ID().WithoutNamespace())
+	}
+	return added
 }
 
 // addRestored marks what restore has changed as rolled back.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -17,7 +16,7 @@ import (
 	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
 	"github.com/kubectl-fed/kubectl-fed/internal/plan"
 	"github.com/kubectl-fed/kubectl-fed/internal/plan/gate"
-	"github.com/kubectl-fed/kubectl-fed/internal/plan/health"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/outcome"
 	"github.com/kubectl-fed/kubectl-fed/internal/record"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
@@ -31,8 +30,12 @@ type member struct {
 	closed  bool
 	// passed is set once its wave has, and rolledBack once nothing of the run remains.
 	passed, rolledBack bool
-	// final is as in report.Cluster. A rollback notes it before it changes the outcomes.
+	// final is set if it had failed for good when a rollback began, which changes the outcomes of its objects.
 	final bool
+	// undone is set once a rollback has begun.
+	undone bool
+	// moveUnfinished is set if an object stays because its destination changed during the run.
+	moveUnfinished bool
 	// restored is the way back to a stored revision, if that was needed.
 	restored report.Cluster
 
@@ -51,6 +54,21 @@ func (m *member) String() string { return m.Name }
 
 func (m *member) started() bool { return m.session != nil }
 
+func (m *member) suspended() bool { return m.started() && m.session.Suspension() != nil }
+
+// Facts returns what is known of the cluster so far.
+func (m *member) Facts() outcome.Cluster {
+	if !m.started() {
+		return outcome.Cluster{}
+	}
+	failed := m.Problem() != ""
+	return outcome.Cluster{
+		Started: true, Suspended: m.suspended(), Failed: failed, Final: failed && m.failedForGood(),
+		NotReady:   m.run.Wait && !m.session.Failed() && !m.health.Ready(),
+		RolledBack: m.undone, Unfinished: m.moveUnfinished,
+	}
+}
+
 // Problem says what has gone wrong on a cluster that was started, or is "".
 func (m *member) Problem() string {
 	if m.notReadyReason != "" || !m.started() {
@@ -63,21 +81,29 @@ func (m *member) Problem() string {
 func (m *member) Apply(ctx context.Context) {
 	r := m.run
 	defer parallel.StopOnPanic(r.cancel)
-	defer m.admit(ctx)()
+	leave := m.admit(ctx, func() error { return m.checkDependencies(ctx) })
+	defer leave()
+
 	options := r.Options.Options
-	options.Wave, options.Undoable = m.wave, m.wave != nil && r.Rollout.Rollback
+	options.Wave = m.wave
+	options.Undoable = m.wave != nil && r.Rollout.Rollback
 	options.SkipWait = func(id manifest.ID) bool { return r.balancer.Crowded(ctx, m.Name, id) }
-	m.Objects, m.soak.Recovery = r.orders.Objects(m.Target), r.Timeout
+	m.Objects = r.orders.Objects(m.Target)
+	m.soak.Recovery = r.Timeout
+
 	done := sync.OnceFunc(m.turn())
 	defer done()
 	m.session = apply.Open(ctx, m.Target, options, plan.Request{Scheduled: r.scheduled[m.Name], Approved: r.Approved.writes(m.Name)})
 	m.session.Apply(ctx)
 	r.follow(ctx, m)
 	done()
+
 	if r.Wait && !m.session.Failed() {
 		m.wait(ctx, r.Timeout)
 	}
-	if !m.StandsAside(ctx) && m.Problem() == "" {
+	if m.suspended() {
+		m.Close(ctx)
+	} else if m.Problem() == "" {
 		m.session.FinishReleases(ctx)
 	}
 }
@@ -131,6 +157,7 @@ func (m *member) RollBack(ctx context.Context) (complete bool) {
 	m.Progress("rolling back", 0, 0)
 	waiter := &readiness.Waiter{Target: m.Target}
 	m.final = m.failedForGood()
+	m.undone = true
 	done := sync.OnceFunc(m.turn())
 	defer done()
 	waiter.Objects, complete = m.session.RollBack(ctx, apply.Removal{Timeout: m.run.Timeout, Insist: true})
@@ -151,18 +178,18 @@ func (m *member) RollBack(ctx context.Context) (complete bool) {
 
 // closeIfDone keeps the lock of a cluster to which the run may still write.
 func (m *member) closeIfDone(ctx context.Context) {
-	if m.StandsAside(ctx) {
+	r := m.run
+	mayWrite := r.Prune && len(m.session.Stale()) > 0 || len(m.wantedBySiblings()) > 0 || r.Wait && r.balancer.Involves(m.Name)
+	if m.suspended() || !mayWrite {
+		m.Close(ctx)
 		return
 	}
-	if r := m.run; r.Prune && len(m.session.Stale()) > 0 || len(m.bequests()) > 0 || r.Wait && r.balancer.Involves(m.Name) {
-		m.session.Checkpoint(ctx)
-		m.Progress("done, and waiting for the other clusters", 0, 0)
-	} else {
-		m.close(ctx)
-	}
+	m.session.Checkpoint(ctx)
+	m.Progress("done, and waiting for the other clusters", 0, 0)
 }
 
-func (m *member) close(ctx context.Context) {
+// Close stores the record, and gives up the lock.
+func (m *member) Close(ctx context.Context) {
 	if m.closed || !m.started() {
 		return
 	}
@@ -181,47 +208,3 @@ func (m *member) abort(ctx context.Context) {
 		m.session.Unlock(ctx)
 	}
 }
-
-func (m *member) report() report.Cluster {
-	result := report.Cluster{Name: m.Name}
-	if m.started() {
-		result = m.session.Report()
-		result.Final = m.failedForGood()
-	} else {
-		for _, object := range m.Objects {
-			skipped := report.For(object)
-			skipped.Action, skipped.Message = report.Skipped, m.run.halted
-			result.Objects = append(result.Objects, skipped)
-		}
-	}
-	if m.wave != nil {
-		result.Wave = m.wave.Name
-	}
-	if result.Warnings = append(result.Warnings, m.warnings...); result.Error == "" {
-		result.Error = m.health.Error
-	}
-	if m.checks.failure != "" {
-		result.Error, result.CheckFailed = lines(m.checks.failure, result.Error), true
-	}
-	for i, seen := range m.health.Objects {
-		object := &result.Objects[i]
-		if object.Action != report.RolledBack {
-			object.State, object.Ready, object.Desired, object.Pod = seen.State, seen.Ready, seen.Desired, seen.Pod
-		}
-		if seen.State != report.StateReady && object.Action == report.RolledBack {
-			object.Message = lines(object.Message, "it was "+string(seen.State)+": "+seen.Message)
-		} else if seen.State != report.StateReady || seen.Message == health.NotJudged {
-			object.Message = lines(seen.Message, object.Message)
-		}
-	}
-	m.addRestored(&result)
-	result.Bystander = m.Problem() == "" && result.Any(func(o report.Object) bool { return o.Action == report.RolledBack })
-	for i := range result.Objects {
-		if object := &result.Objects[i]; len(m.notes) > 0 && object.Action != report.Deleted && object.Action != report.RolledBack {
-			object.Message = lines(object.Message, cmp.Or(m.notes[object.ID()].Unfinished, m.notes[object.ID()].Note))
-		}
-	}
-	return result
-}
-
-func lines(first, second string) string { return strings.TrimSpace(first + "\n" + second) }

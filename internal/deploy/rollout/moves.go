@@ -101,22 +101,24 @@ func (mv *moves) read(ctx context.Context, target live.Target, objects []*manife
 
 // removal holds a member's stale objects until they have arrived on every cluster that wants them.
 func (mv *moves) removal(m *member) plan.Removal {
-	removal := plan.Removal{Only: sets.New(m.session.Stale()...), Holds: map[manifest.ID]string{}, Kept: sets.New[manifest.ID]()}
+	removal := plan.Removal{Only: sets.New(m.session.Stale()...), Holds: map[manifest.ID]plan.Stay{}, Kept: sets.New[manifest.ID]()}
 	elsewhere := sets.New(m.Elsewhere...)
 	for id := range removal.Only {
-		if elsewhere.Has(id.WithoutNamespace()) && len(mv.Of(mv.index[m.Name], id)) == 0 {
-			removal.Holds[id] = "it stays, because that revision has it on a cluster that this rollback does not reach"
+		arrivals := mv.Of(mv.index[m.Name], id)
+		stay := plan.Stay{Reason: mv.unseenHold(m, id)}
+		if !stay.Holds() && elsewhere.Has(id.WithoutNamespace()) && len(arrivals) == 0 {
+			stay.Reason = "it stays, because that revision has it on a cluster that this rollback does not reach"
 		}
-		if hold := mv.unseenHold(m, id); hold != "" {
-			removal.Holds[id] = hold
-		}
-		for _, to := range mv.Of(mv.index[m.Name], id) {
-			if lack := mv.lacks[to]; lack != "" && removal.Holds[id] == "" {
-				removal.Holds[id] = lack
+		for _, to := range arrivals {
+			if !stay.Holds() {
+				stay = plan.ForNow(mv.lacks[to])
 			}
 			if manifest.Kept(&to.Object.Unstructured) {
 				removal.Kept.Insert(id)
 			}
+		}
+		if stay.Holds() {
+			removal.Holds[id] = stay
 		}
 	}
 	return removal
@@ -140,14 +142,16 @@ func (mv *moves) unseenHold(m *member, id manifest.ID) string {
 // The caller holds the lock of the source, and a destination counts only if no other
 // run holds its lock before its copy is read. So of two runs that would each rely on
 // the copy that the other removes, one at least sees the other's lock or the missing copy.
-func (mv *moves) confirm(ctx context.Context, m *member, leaving []manifest.ID) map[manifest.ID]string {
-	holds, wanted := map[manifest.ID]string{}, map[int]map[manifest.ID]*manifest.Object{}
+func (mv *moves) confirm(ctx context.Context, m *member, leaving []manifest.ID) map[manifest.ID]plan.Stay {
+	holds := map[manifest.ID]plan.Stay{}
+	wanted := map[int]map[manifest.ID]*manifest.Object{}
 	for _, id := range leaving {
 		for _, to := range mv.Of(mv.index[m.Name], id) {
 			if wanted[to.Destination] == nil {
 				wanted[to.Destination] = map[manifest.ID]*manifest.Object{}
 			}
-			holds[id], wanted[to.Destination][id] = "unconfirmed", to.Object
+			holds[id] = plan.ForNow("unconfirmed")
+			wanted[to.Destination][id] = to.Object
 		}
 	}
 	deadline := time.Now().Add(store.Patience)
@@ -155,18 +159,20 @@ func (mv *moves) confirm(ctx context.Context, m *member, leaving []manifest.ID) 
 		var ids []manifest.ID
 		var objects []*manifest.Object
 		for id, object := range wanted[destination] {
-			if holds[id] != "" {
-				ids, objects = append(ids, id), append(objects, object)
+			if holds[id].Holds() {
+				ids = append(ids, id)
+				objects = append(objects, object)
 			}
 		}
 		for i, lack := range mv.readUnlocked(ctx, destination, objects, deadline) {
-			if holds[ids[i]] = lack; lack == "" {
+			holds[ids[i]] = plan.ForNow(lack)
+			if lack == "" {
 				delete(holds, ids[i])
 			}
 		}
 	}
 	if len(holds) > 0 {
-		mv.run.failed.Store(true)
+		m.moveUnfinished = true
 		m.warnings = append(m.warnings, "a move was not finished, because its destination changed during this run; run again")
 	}
 	return holds

@@ -2,11 +2,11 @@ package rollout
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/apply"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan"
 )
 
 // pruneTimeout is how long a prune waits for finalizers when --wait is not given.
@@ -17,33 +17,45 @@ func (r *run) prune(ctx context.Context) {
 	if len(pruning) == 0 {
 		return
 	}
-	if r.Rollout != nil && (r.halted != "" || slices.ContainsFunc(r.members, func(m *member) bool { return !sound(m) })) {
-		r.each(pruning, func(m *member) { m.session.Hold("nothing is pruned until the whole rollout has succeeded") })
+	if obstacle := r.facts().PruneObstacle(); obstacle != "" {
+		r.each(pruning, func(m *member) { m.session.Hold(obstacle) })
 		return
 	}
 	moves := r.findMoves(ctx, pruning)
 	r.each(pruning, func(m *member) {
-		removal := apply.Removal{Removal: moves.removal(m), Timeout: pruneTimeout}
-		removal.Approved = r.Approved.removals(m.Name)
-		removal.Confirm = func(ctx context.Context, leaving []manifest.ID) map[manifest.ID]string {
-			return moves.confirm(ctx, m, leaving)
+		if obstacle := m.Facts().PruneObstacle(); obstacle != "" {
+			m.session.Hold(obstacle)
 		}
-		if r.Siblings != nil {
-			removal.Needed = r.Siblings.Needed(m.Name)
-		}
-		if r.Wait {
-			removal.Timeout, removal.Insist = r.Timeout, true
-		}
-		for id, order := range r.orders.On(m.Name) {
-			if order.Drained && order.Needed {
-				removal.Holds[id] = "it stays until its replicas are Ready elsewhere"
-			}
-		}
-		if r.Wait && !m.session.Failed() && !m.health.Ready() {
-			m.session.Hold("not pruned, because this cluster is not Ready")
-		}
-		defer m.turn()()
-		m.session.Prune(ctx, removal)
-		m.close(ctx)
+		done := m.turn()
+		defer done()
+		m.session.Prune(ctx, m.removal(moves))
+		m.Close(ctx)
 	})
+}
+
+// removal says which of the cluster's stale objects may go, and how long that may take.
+func (m *member) removal(moves *moves) apply.Removal {
+	r := m.run
+	removal := apply.Removal{Removal: moves.removal(m), Timeout: pruneTimeout}
+	removal.Approved = r.Approved.removals(m.Name)
+	removal.Confirm = func(ctx context.Context, leaving []manifest.ID) map[manifest.ID]plan.Stay {
+		return moves.confirm(ctx, m, leaving)
+	}
+	if r.Siblings != nil {
+		removal.Needed = r.Siblings.Needed(m.Name)
+	}
+	if r.Wait || r.restoring != nil {
+		removal.Timeout = r.Timeout
+		removal.Insist = true
+	}
+	if r.restoring != nil {
+		// Nobody has asked for a prune, so only what the failed files have added goes.
+		removal.Only = removal.Only.Intersection(r.restoring.added())
+	}
+	for id, order := range r.orders.On(m.Name) {
+		if order.Drained && order.Needed {
+			removal.Holds[id] = plan.ForNow("it stays until its replicas are Ready elsewhere")
+		}
+	}
+	return removal
 }

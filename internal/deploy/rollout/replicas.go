@@ -26,8 +26,12 @@ func (r *run) startBalancing(ctx context.Context, fleet []live.Target) {
 			r.scheduled[part.Cluster].Insert(part.Object.ID())
 		}
 	}
+	if r.restoring != nil {
+		r.scheduled = r.restoring.run.scheduled
+	}
 	options := r.Balance
-	options.Concurrency, options.AnyName, options.Paced = r.Concurrency, r.Adopt, options.Paced || r.Wait
+	options.Concurrency = r.Concurrency
+	options.Paced = options.Paced || r.Wait
 	options.DespiteSuspension = r.DespiteSuspension
 	options.Wary = options.Wary || r.Rollout != nil
 	if options.Memory == nil && r.Wait {

@@ -19,6 +19,7 @@ import (
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
 	"github.com/kubectl-fed/kubectl-fed/internal/plan/gate"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/outcome"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 	"github.com/kubectl-fed/kubectl-fed/internal/snapshot"
 )
@@ -29,63 +30,58 @@ const restartAnnotation, restartManager = "kubectl.kubernetes.io/restartedAt", "
 
 var restartable = []schema.GroupKind{manifest.Deployment, manifest.StatefulSet, manifest.DaemonSet}
 
+// CheckRestartable fails unless all of some objects are workloads whose pods a restart can replace.
+func CheckRestartable(objects []*manifest.Object) error {
+	for _, object := range objects {
+		if !slices.Contains(restartable, object.ID().GroupKind()) {
+			return fmt.Errorf("%s cannot be restarted; name a Deployment, a StatefulSet or a DaemonSet", object.ID())
+		}
+	}
+	return nil
+}
+
 // Restart replaces the pods of the targets' objects. Waves keep their order, their limits
-// and their soak, but run no checks and roll nothing back. An error means that nothing was written.
-func Restart(ctx context.Context, targets []live.Target, options Options) (Result, error) {
+// and their soak, but run no checks and roll nothing back.
+func Restart(ctx context.Context, targets []live.Target, options Options) Result {
 	options.Wait = options.Wait || options.Rollout != nil
 	var all []*restarter
-	for _, target := range where(targets, func(t live.Target) bool { return len(t.Objects) > 0 }) {
-		r := &restarter{Target: target, options: options, result: report.Cluster{Name: target.Name}}
-		for _, object := range target.Objects {
-			if !slices.Contains(restartable, object.ID().GroupKind()) {
-				return Result{}, fmt.Errorf("%s cannot be restarted; name a Deployment, a StatefulSet or a DaemonSet", object.ID())
-			}
-			skipped := report.For(object)
-			skipped.Action = report.Skipped
-			r.result.Objects = append(r.result.Objects, skipped)
+	for _, target := range targets {
+		if len(target.Objects) > 0 {
+			all = append(all, newRestarter(target, options))
+		} else if options.Siblings != nil {
+			options.Siblings.Finished(target.Name, outcome.Passed)
 		}
-		all = append(all, r)
 	}
-	halted := ""
+	var ended ending
 	if options.Rollout == nil {
 		parallel.Each(all, options.Concurrency, func(_ int, r *restarter) { r.Apply(ctx) })
 	} else {
-		halted = restartInWaves(ctx, all, options)
+		ended = restartInWaves(ctx, all, options)
 	}
-	result := Result{Succeeded: halted == ""}
+	facts := outcome.Run{Halted: ended.halted()}
+	var result Result
 	for _, r := range all {
 		r.Finish()
-		result.Clusters = append(result.Clusters, r.report(halted))
-		result.Succeeded = result.Succeeded && r.Problem() == "" && r.result.Suspension == nil
-	}
-	return result, nil
-}
-
-func restartInWaves(ctx context.Context, all []*restarter, options Options) (halted string) {
-	left := len(all)
-	for _, terms := range options.Rollout.Waves {
-		terms.Checks = nil
-		w := restartWave(&terms, options)
-		for _, r := range where(all, func(r *restarter) bool { return terms.Clusters.Has(r.Name) }) {
-			r.result.Wave, w.clusters = terms.Name, append(w.clusters, r)
-		}
-		left -= len(w.clusters)
-		if w.last = left == 0; len(w.clusters) > 0 && halted == "" {
-			halted = w.run(ctx)
+		result.Clusters = append(result.Clusters, r.report(ended.reason()))
+		facts.Clusters = append(facts.Clusters, r.Facts())
+		if options.Siblings != nil {
+			options.Siblings.Finished(r.Name, r.Facts().Outcome())
 		}
 	}
-	return halted
+	result.Succeeded = facts.Succeeded()
+	return result
 }
 
-func restartWave(terms *fleet.Wave, options Options) *wave {
-	return &wave{
-		Wave: terms, concurrency: options.Concurrency, show: func(string) {}, rebalance: func(context.Context) {},
-		announce: func(text string) {
-			if options.OnEvent != nil {
-				options.OnEvent(fmt.Sprintf("wave %s: %s", terms.Name, text))
-			}
-		},
+func restartInWaves(ctx context.Context, all []*restarter, options Options) ending {
+	options.Rollout = &fleet.Rollout{Waves: slices.Clone(options.Rollout.Waves)}
+	for i := range options.Rollout.Waves {
+		options.Rollout.Waves[i].Checks = nil
 	}
+	s := newSequence(options)
+	for _, r := range all {
+		r.result.Wave = s.add(r, &r.Target).Name
+	}
+	return s.run(ctx, func(w *wave) { w.run(ctx) })
 }
 
 // restarter is one cluster during a restart.
@@ -96,13 +92,28 @@ type restarter struct {
 	waiter   *readiness.Waiter
 	soak     gate.Soak
 	notReady string
+	started  bool
 }
 
-func (r *restarter) String() string                   { return r.Name }
-func (r *restarter) StandsAside(context.Context) bool { return r.result.Suspension != nil }
-func (r *restarter) Unsoaked() bool                   { return true }
+func newRestarter(target live.Target, options Options) *restarter {
+	r := &restarter{Target: target, options: options, result: report.Cluster{Name: target.Name}}
+	for _, object := range target.Objects {
+		skipped := report.For(object)
+		skipped.Action = report.Skipped
+		r.result.Objects = append(r.result.Objects, skipped)
+	}
+	return r
+}
 
-// A restart has no checks, no record to mark, and no way back.
+func (r *restarter) Facts() outcome.Cluster {
+	return outcome.Cluster{Started: r.started, Suspended: r.result.Suspension != nil, Failed: r.Problem() != ""}
+}
+
+func (r *restarter) String() string { return r.Name }
+func (r *restarter) Unsoaked() bool { return true }
+
+// A restart has no checks, no lock, no record to mark, and no way back.
+func (r *restarter) Close(context.Context)                 {}
 func (r *restarter) Check(context.Context, time.Time) bool { return true }
 func (r *restarter) Pass(context.Context)                  {}
 func (r *restarter) RollBack(context.Context) bool         { return false }
@@ -117,6 +128,15 @@ func (r *restarter) Problem() string {
 }
 
 func (r *restarter) Apply(ctx context.Context) {
+	r.started = true
+	if siblings := r.options.Siblings; siblings != nil {
+		leave, err := siblings.Admit(ctx, r.Name)
+		defer leave()
+		if err != nil {
+			r.result.Error = err.Error()
+			return
+		}
+	}
 	r.Progress("restarting", 0, 0)
 	survey, err := r.survey(ctx)
 	if err != nil {

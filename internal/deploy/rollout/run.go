@@ -5,7 +5,6 @@ package rollout
 import (
 	"context"
 	"slices"
-	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -15,7 +14,7 @@ import (
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
-	"github.com/kubectl-fed/kubectl-fed/internal/plan"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/waves"
 	"github.com/kubectl-fed/kubectl-fed/internal/render/schedule"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
@@ -34,6 +33,9 @@ type Options struct {
 	// Rollout, if set, takes the clusters in waves, up to UntilWave if that is given.
 	Rollout   *fleet.Rollout
 	UntilWave string
+	// Earlier has how the same rollout has gone on clusters that are not among the targets.
+	// Their failures count against their waves, and hold back the prune.
+	Earlier waves.Outcomes
 	// EnableExec lets checks run commands. Kubeconfig, if set, is the file that those are to use.
 	EnableExec bool
 	Kubeconfig string
@@ -45,56 +47,19 @@ type Options struct {
 	Workloads []*schedule.Workload
 	Balance   balance.Options
 
-	// DependsOn names the federations that must be on a cluster first, and Dependants those that must be gone before a delete.
-	DependsOn, Dependants []string
-	// Siblings is nil unless the run is one of several.
+	// DependsOn names the apps that must be on a cluster first.
+	DependsOn []string
+	// Dependants names the apps whose files say that they depend on this one. A delete also asks the records.
+	Dependants []string
+	// Siblings is nil if there is no other app.
 	Siblings Siblings
 	// Turn, if set, is called before the run writes to a cluster, and what it returns before the run waits or goes on.
 	Turn func(cluster string) (done func())
 	// OnResult, if set, hears of each cluster once the run is done with it.
 	OnResult func(report.Cluster)
-}
 
-// Approval is the plan that a preview made for each cluster. A run removes nothing else.
-type Approval struct {
-	plans map[string]plan.Approval
-	// failures say why a cluster's plan is incomplete.
-	failures map[string]string
-	// Confirmed is set if a person has seen it. Then the run writes nothing else either.
-	Confirmed bool
-}
-
-// NewApproval returns one for what a saved plan does on each cluster.
-func NewApproval(plans map[string]plan.Approval) *Approval { return &Approval{plans: plans} }
-
-// On returns the operations on one cluster.
-func (a *Approval) On(cluster string) plan.Approval { return a.plans[cluster] }
-
-func (a *Approval) removals(cluster string) plan.Approval {
-	if a == nil {
-		return nil
-	}
-	return a.plans[cluster]
-}
-
-func (a *Approval) writes(cluster string) plan.Approval {
-	if a == nil || !a.Confirmed {
-		return nil
-	}
-	return a.plans[cluster]
-}
-
-// Result is how a run went.
-type Result struct {
-	report.Fleet
-	// Succeeded is set if all that was asked for is done.
-	Succeeded bool
-	// Settled is set if no replica is still to move or to become Ready.
-	Settled bool
-	// Halted says why later waves were not started, or is "".
-	Halted string
-	// Plan is set by a dry run.
-	Plan *Approval
+	// restoring is set in the way back of a failed wave, to the cluster's part in that wave.
+	restoring *member
 }
 
 type run struct {
@@ -104,9 +69,8 @@ type run struct {
 	orders   balance.Plan
 	// scheduled has each cluster's workloads whose replicas a Schedule decides.
 	scheduled map[string]sets.Set[manifest.ID]
-	// halted says why the remaining waves were not started.
-	halted string
-	failed atomic.Bool
+	// ended is how the waves have ended.
+	ended  ending
 	cancel context.CancelCauseFunc
 }
 
@@ -126,7 +90,7 @@ func perform(ctx context.Context, targets []live.Target, options Options, work f
 		}
 	}()
 	work(ctx, r)
-	r.each(r.members, func(m *member) { m.close(ctx) })
+	r.each(r.members, func(m *member) { m.Close(ctx) })
 	r.forgetVacant(ctx)
 	return r.result()
 }
@@ -145,9 +109,9 @@ func Run(ctx context.Context, targets []live.Target, options Options) Result {
 				m.closeIfDone(ctx)
 			})
 		} else {
-			r.waves(ctx)
+			r.ended = r.inWaves(ctx)
 		}
-		if r.halted == "" {
+		if r.ended.complete() {
 			r.rebalance(ctx, true)
 		}
 		r.handOver(ctx)
@@ -155,27 +119,34 @@ func Run(ctx context.Context, targets []live.Target, options Options) Result {
 	})
 }
 
-// Delete removes the federation from every target.
-func Delete(ctx context.Context, targets []live.Target, options Options, removal apply.Removal) Result {
-	return perform(ctx, targets, options, func(ctx context.Context, r *run) {
-		r.each(r.members, func(m *member) {
-			defer m.admit(ctx)()
-			defer m.tellSiblings()
-			deleting := options.Options
-			deleting.Timeout = removal.Timeout
-			m.session = apply.OpenForDeletion(ctx, m.Target, deleting)
-			removal := removal
-			removal.Kept, removal.Approved, removal.Insist = sets.New[manifest.ID](), r.Approved.removals(m.Name), true
-			for _, object := range m.Objects {
-				if manifest.Kept(&object.Unstructured) {
-					// The files may give a namespace to a kind that turns out to have none.
-					removal.Kept.Insert(object.ID(), object.InNamespace("").ID())
-				}
-			}
-			m.session.Prune(ctx, removal)
-			m.close(ctx)
+// inWaves applies the members a wave at a time.
+func (r *run) inWaves(ctx context.Context) ending {
+	s := newSequence(r.Options)
+	for _, m := range r.members {
+		m.wave = s.add(m, &m.Target)
+	}
+	if !r.real() {
+		return s.preview(func(w *wave) {
+			r.each(r.membersOf(w), func(m *member) {
+				m.Apply(ctx)
+				m.tellSiblings()
+			})
 		})
+	}
+	return s.run(ctx, func(w *wave) {
+		// What is Ready has changed while the earlier waves ran.
+		if slices.ContainsFunc(r.members, (*member).started) {
+			r.observeReplicas(ctx, false)
+		}
+		w.rollsBack = r.Rollout.Rollback
+		w.rebalance = func(ctx context.Context) { r.rebalance(ctx, false) }
+		w.run(ctx)
+		r.each(where(r.membersOf(w), (*member).started), func(m *member) { m.closeIfDone(ctx) })
 	})
+}
+
+func (r *run) membersOf(w *wave) []*member {
+	return where(r.members, func(m *member) bool { return m.wave == w.Wave })
 }
 
 func (r *run) each(members []*member, work func(*member)) {
@@ -187,57 +158,4 @@ func (r *run) each(members []*member, work func(*member)) {
 
 func where[T any](items []T, holds func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !holds(item) })
-}
-
-func (r *run) result() Result {
-	warnings := slices.Concat(r.orders.Warnings, r.unchosenShares(), r.unknownToForget())
-	result := Result{Succeeded: !r.failed.Load(), Settled: true, Halted: r.halted}
-	if !r.real() {
-		result.Plan = &Approval{plans: map[string]plan.Approval{}, failures: map[string]string{}}
-	}
-	for _, m := range r.members {
-		c := m.report()
-		c.Warnings = append(c.Warnings, warnings...)
-		if r.Approved != nil && r.Approved.failures[m.Name] != "" && !c.Failed() {
-			c.Error = "nothing was removed, because the preview failed; run again\n" + r.Approved.failures[m.Name]
-		}
-		result.Clusters = append(result.Clusters, c)
-		if c.Suspension != nil {
-			// A dry run only warns, so that a preflight does not hold the other clusters.
-			result.Succeeded = result.Succeeded && !r.real() && !c.Failed()
-		} else if m.started() && (c.Failed() || r.Wait && (!c.Ready() || m.notReadyReason != "")) {
-			result.Succeeded = false
-		}
-		if m.started() && result.Plan != nil {
-			result.Plan.plans[m.Name] = m.session.Approval()
-			result.Plan.failures[m.Name] = m.session.Failure()
-		}
-		for _, order := range r.orders.On(m.Name) {
-			result.Settled = result.Settled && order.Resting && !order.Changes && !order.Needed
-			if r.Wait && order.Unfinished != "" && r.halted == "" {
-				result.Succeeded = false
-			}
-		}
-	}
-	return result
-}
-
-// Preflight dry-runs every change on every cluster. If one fails, its result is
-// the one to show instead of a run.
-func Preflight(ctx context.Context, targets []live.Target, options Options) Result {
-	options.DryRun = apply.DryRunServer
-	result := Run(ctx, targets, options)
-	result.Preflighted()
-	return result
-}
-
-// Preflighted turns the result of a dry run into that of a run that it has stopped.
-func (result Result) Preflighted() {
-	for _, c := range result.Clusters {
-		for i := range c.Objects {
-			if object := &c.Objects[i]; object.Action.Changes() {
-				object.Action, object.Message = report.Skipped, "the preflight failed, so nothing was written to any cluster"
-			}
-		}
-	}
 }

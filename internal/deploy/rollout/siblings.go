@@ -5,44 +5,39 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/kubectl-fed/kubectl-fed/internal/apply"
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster/facts"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/plan/gate"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/outcome"
 	"github.com/kubectl-fed/kubectl-fed/internal/record"
 )
 
-// Siblings are the other federations that are deployed together with a run's own.
+// Siblings are the other apps of a folder, as one of them sees them.
 type Siblings interface {
 	// Admit waits until the run may start on a cluster, and says why it may not. The run calls leave when its turn is over.
 	Admit(ctx context.Context, cluster string) (leave func(), _ error)
-	// Covers reports whether Admit takes care of a federation on a cluster.
-	Covers(federation, cluster string) bool
+	// Covers reports whether Admit takes care of an app on a cluster.
+	Covers(app, cluster string) bool
 	// Finished tells them how the run went on a cluster. Only the first call counts.
-	Finished(cluster string, succeeded bool)
-	// Wanted reports whether one of them wants an object that leaves a cluster.
+	Finished(cluster string, result outcome.Outcome)
+	// Wanted reports whether one of them may want an object that leaves a cluster.
 	Wanted(cluster string, id manifest.ID) bool
-	// AwaitHeir waits for the one that does. It returns its name if that is on the same cluster, and why the object has to stay.
-	AwaitHeir(ctx context.Context, cluster string, id manifest.ID) (heir, hold string)
+	// AwaitHandOver waits for the one that does, and says what becomes of the object.
+	AwaitHandOver(ctx context.Context, cluster string, id manifest.ID) apply.HandOver
 	// Needed returns what they want on a cluster.
 	Needed(cluster string) []manifest.ID
 }
 
-// admit waits for the cluster's turn. If the run must not act there, the cluster fails as a whole.
-func (m *member) admit(ctx context.Context) (leave func()) {
-	r, leave := m.run, func() {}
+// admit waits for the cluster's turn, and then checks it. If the run must not act there, the cluster fails as a whole.
+func (m *member) admit(ctx context.Context, check func() error) (leave func()) {
+	leave = func() {}
 	var err error
-	if r.Siblings != nil {
-		leave, err = r.Siblings.Admit(ctx, m.Name)
+	if m.run.Siblings != nil {
+		leave, err = m.run.Siblings.Admit(ctx, m.Name)
 	}
-	for _, name := range r.DependsOn {
-		if len(m.Objects) > 0 && err == nil {
-			err = m.checkOther(ctx, name, gate.DependencyMissing)
-		}
-	}
-	for _, name := range r.Dependants {
-		if err == nil {
-			err = m.checkOther(ctx, name, gate.DependantRemains)
-		}
+	if err == nil {
+		err = check()
 	}
 	if err != nil {
 		m.Client.Fail(err)
@@ -50,33 +45,90 @@ func (m *member) admit(ctx context.Context) (leave func()) {
 	return leave
 }
 
-// checkOther has the records of a federation judged that this run does not deploy.
-func (m *member) checkOther(ctx context.Context, name string, judge func(string, []*record.Record) error) error {
-	if siblings := m.run.Siblings; siblings != nil && siblings.Covers(name, m.Name) {
+// inSameRun reports whether another app is deployed to the cluster beside this one, so that its record says nothing yet.
+func (m *member) inSameRun(app string) bool {
+	return m.run.Siblings != nil && m.run.Siblings.Covers(app, m.Name)
+}
+
+// checkDependencies fails if the cluster lacks an app that this one depends on.
+func (m *member) checkDependencies(ctx context.Context) error {
+	for _, name := range m.run.DependsOn {
+		if len(m.Objects) == 0 || m.inSameRun(name) {
+			continue
+		}
+		records, known, err := m.recordsOf(ctx, name)
+		if err != nil {
+			return err
+		}
+		switch missing := gate.DependencyMissing(name, records); {
+		case !known || missing == nil:
+		case m.run.Diff:
+			m.warnings = append(m.warnings, missing.Error())
+		default:
+			return missing
+		}
+	}
+	return nil
+}
+
+// checkDependants fails if the cluster has an app that depends on this one, by its record or by its files.
+func (m *member) checkDependants(ctx context.Context) error {
+	if m.Federation.Name == "" {
 		return nil
 	}
-	records, err := facts.Records(ctx, m.Target, name)
+	dependants, err := facts.Dependants(ctx, m.Target)
+	if errors.Is(err, facts.ErrCannotTell) {
+		m.warnings = append(m.warnings, "it is not checked whether apps in other namespaces depend on this one: "+err.Error())
+	} else if err != nil {
+		return fmt.Errorf("cannot tell whether another app depends on it: %w", err)
+	}
+	for _, name := range dependants {
+		if !m.inSameRun(name) {
+			return gate.DependantRemains(name)
+		}
+	}
+	for _, name := range m.run.Dependants {
+		if m.inSameRun(name) {
+			continue
+		}
+		records, _, err := m.recordsOf(ctx, name)
+		if err != nil {
+			return err
+		}
+		if len(records) > 0 {
+			return gate.DependantRemains(name)
+		}
+	}
+	return nil
+}
+
+// recordsOf reads the records of another app. Where the user may not look for them, it warns.
+func (m *member) recordsOf(ctx context.Context, app string) (_ []*record.Record, known bool, _ error) {
+	records, err := facts.Records(ctx, m.Target, app)
 	switch {
 	case errors.Is(err, facts.ErrCannotTell):
-		m.warnings = append(m.warnings, fmt.Sprintf("it is not checked whether the app %s is here: %v", name, err))
-		return nil
+		m.warnings = append(m.warnings, fmt.Sprintf("it is not checked whether the app %s is here: %v", app, err))
+		return nil, false, nil
 	case err != nil:
-		return fmt.Errorf("cannot tell whether the app %s is here: %w", name, err)
+		return nil, false, fmt.Errorf("cannot tell whether the app %s is here: %w", app, err)
 	}
-	if err = judge(name, records); err != nil && m.run.Diff {
-		m.warnings, err = append(m.warnings, err.Error()), nil
-	}
-	return err
+	return records, true, nil
 }
 
 func (m *member) tellSiblings() {
-	if siblings := m.run.Siblings; siblings != nil {
-		siblings.Finished(m.Name, m.started() && !m.suspended() && m.Problem() == "" && (m.wave == nil || m.passed || !m.run.real()))
+	if m.run.Siblings == nil {
+		return
 	}
+	result := m.Facts().Outcome()
+	if result == outcome.Passed && m.wave != nil && m.run.real() && !m.passed {
+		// It is healthy, but its wave has not passed.
+		result = outcome.Failed
+	}
+	m.run.Siblings.Finished(m.Name, result)
 }
 
-// bequests returns the stale objects that another app wants.
-func (m *member) bequests() []manifest.ID {
+// wantedBySiblings returns the stale objects that another app may want.
+func (m *member) wantedBySiblings() []manifest.ID {
 	if m.run.Siblings == nil || !m.started() || m.closed {
 		return nil
 	}
@@ -88,16 +140,16 @@ func (r *run) handOver(ctx context.Context) {
 	for _, m := range r.members {
 		m.tellSiblings()
 	}
-	r.each(where(r.members, func(m *member) bool { return len(m.bequests()) > 0 }), func(m *member) {
-		heirs, holds := map[manifest.ID]string{}, map[manifest.ID]string{}
-		for _, id := range m.bequests() {
-			if heir, hold := r.Siblings.AwaitHeir(ctx, m.Name, id); hold != "" {
-				holds[id] = hold
-			} else if heir != "" {
-				heirs[id] = heir
-			}
+	r.each(r.members, func(m *member) {
+		objects := map[manifest.ID]apply.HandOver{}
+		for _, id := range m.wantedBySiblings() {
+			objects[id] = r.Siblings.AwaitHandOver(ctx, m.Name, id)
 		}
-		defer m.turn()()
-		m.session.HandOver(ctx, heirs, holds)
+		if len(objects) == 0 {
+			return
+		}
+		done := m.turn()
+		defer done()
+		m.session.HandOver(ctx, objects)
 	})
 }

@@ -5,24 +5,30 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
 	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/outcome"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/waves"
 	"github.com/kubectl-fed/kubectl-fed/internal/render/spec"
 )
 
 // soakPoll is how often a soaking wave is looked at.
 const soakPoll = time.Second
 
-// waveCluster is what a wave needs of a cluster. The methods are those of member.
+// waveCluster is what a wave needs of a cluster. Its String is the cluster's name.
 type waveCluster interface {
 	fmt.Stringer
 	Progress(activity string, done, total int)
 	Apply(ctx context.Context)
+	Facts() outcome.Cluster
+	// Problem says in words why it has failed.
 	Problem() string
-	StandsAside(ctx context.Context) bool
+	// Close gives up its lock.
+	Close(ctx context.Context)
 	Look(ctx context.Context) (ready bool)
 	Check(ctx context.Context, soakEnd time.Time) (passed bool)
 	Unsoaked() bool
@@ -35,8 +41,8 @@ type wave struct {
 	*fleet.Wave
 	clusters  []waveCluster
 	rollsBack bool
-	// last is set if no chosen cluster is in a later wave.
-	last        bool
+	// earlier has how the same rollout has gone on clusters that this run does not take.
+	earlier     waves.Outcomes
 	concurrency int
 	// show sets the wave's line in the live view, and announce logs it too.
 	show, announce func(text string)
@@ -44,75 +50,111 @@ type wave struct {
 	rebalance func(ctx context.Context)
 
 	started []waveCluster
+	// judged are the outcomes on which the wave has passed or failed.
+	judged waves.Outcomes
 }
 
-// run returns why no later wave may start, or "".
-func (w *wave) run(ctx context.Context) (halted string) {
+func (w *wave) run(ctx context.Context) {
 	w.announce("starting on " + names(w.clusters))
 	w.show("in progress")
 	w.apply(ctx)
-	if w.holds() {
+	if !w.hasFailed() {
 		w.rebalance(ctx)
 		w.soak(ctx)
 	}
-	switch failed := w.failed(); {
+	w.judged = w.outcomes()
+	failed := where(w.started, hasFailed)
+	switch verdict := waves.Judge(w.Wave, w.judged); {
 	case ctx.Err() != nil:
 		w.announce("interrupted")
-		return "the rollout was interrupted in wave " + w.Name
-	case !w.holds():
+		return
+	case verdict == waves.Untested:
+		w.announce("proves nothing, because its clusters are suspended")
+		return
+	case verdict != waves.Passed:
 		w.announce("failed on " + causes(failed))
 		w.rollBack(ctx)
-		return "wave " + w.Name + " failed"
-	case w.provesNothing(ctx):
-		return w.passOver()
+		return
 	case len(failed) > 0:
 		w.announce("passed, within maxFailures; it failed on " + causes(failed))
 	default:
 		w.announce("passed")
 	}
-	parallel.Each(where(w.takingPart(ctx), sound), w.concurrency, func(_ int, c waveCluster) { c.Pass(ctx) })
-	return ""
+	parallel.Each(w.healthy(ctx), w.concurrency, func(_ int, c waveCluster) { c.Pass(ctx) })
 }
 
-// apply starts no more clusters once too many have failed.
+// outcomes returns where each of the wave's clusters stands.
+func (w *wave) outcomes() waves.Outcomes {
+	outcomes := waves.Outcomes{}
+	for name, earlier := range w.earlier {
+		if w.Clusters.Has(name) {
+			outcomes[name] = earlier
+		}
+	}
+	for _, c := range w.clusters {
+		outcomes[c.String()] = c.Facts().Outcome()
+	}
+	return outcomes
+}
+
+func (w *wave) hasFailed() bool { return waves.Judge(w.Wave, w.outcomes()).IsFailure() }
+
+// takingPart returns the started clusters that are not suspended. The others
+// give up their locks at once, for a rollback to take.
+func (w *wave) takingPart(ctx context.Context) (clusters []waveCluster) {
+	for _, c := range w.started {
+		if c.Facts().Suspended {
+			c.Close(ctx)
+		} else {
+			clusters = append(clusters, c)
+		}
+	}
+	return clusters
+}
+
+// healthy returns those that take part, and have not failed.
+func (w *wave) healthy(ctx context.Context) []waveCluster {
+	return slices.DeleteFunc(w.takingPart(ctx), hasFailed)
+}
+
+// apply starts no more clusters once the wave has failed.
 func (w *wave) apply(ctx context.Context) {
 	for _, c := range w.clusters {
 		c.Progress("waiting for its turn", 0, 0)
 	}
-	var failures atomic.Int64
-	w.started = make([]waveCluster, len(w.clusters))
-	parallel.Each(w.clusters, min(w.MaxConcurrent, w.concurrency), func(i int, c waveCluster) {
-		if failures.Load() > int64(w.MaxFailures) || ctx.Err() != nil {
+	var mu sync.Mutex
+	var lost atomic.Bool
+	outcomes := w.outcomes()
+	parallel.Each(w.clusters, min(w.MaxConcurrent, w.concurrency), func(_ int, c waveCluster) {
+		if lost.Load() || ctx.Err() != nil {
 			return
 		}
-		w.started[i] = c
 		c.Apply(ctx)
-		if c.StandsAside(ctx) && sound(c) {
+		switch result := c.Facts().Outcome(); result {
+		case outcome.Suspended:
 			c.Progress("suspended", 0, 0)
-		} else if sound(c) {
+		case outcome.Passed:
 			c.Progress("Ready", 0, 0)
-		} else {
-			failures.Add(1)
+		default:
+			mu.Lock()
+			outcomes[c.String()] = result
+			lost.Store(waves.Judge(w.Wave, outcomes).IsFailure())
+			mu.Unlock()
 			c.Progress("failed", 0, 0)
 		}
 	})
-	w.started = where(w.started, func(c waveCluster) bool { return c != nil })
+	w.started = where(w.clusters, func(c waveCluster) bool { return c.Facts().Started })
 }
 
-func sound(c waveCluster) bool { return c.Problem() == "" }
-
-func (w *wave) failed() []waveCluster {
-	return where(w.started, func(c waveCluster) bool { return !sound(c) })
-}
-
-func (w *wave) holds() bool { return len(w.failed()) <= w.MaxFailures }
+func hasFailed(c waveCluster) bool { return c.Facts().Failed }
 
 // soak watches the wave until each cluster has been seen Ready at the end of the soak, or
 // later. Without a soak that is one more look, since the first cluster was Ready long before the last.
 // Checks run, like the soak, only while some cluster has a change that has yet to pass.
 func (w *wave) soak(ctx context.Context) {
 	end := time.Now()
-	unproven := w.holds() && slices.ContainsFunc(where(w.takingPart(ctx), sound), waveCluster.Unsoaked)
+	watched := w.healthy(ctx)
+	unproven := !w.hasFailed() && slices.ContainsFunc(watched, waveCluster.Unsoaked)
 	checking := unproven && len(w.Checks) > 0
 	switch {
 	case unproven && w.Soak > 0:
@@ -123,36 +165,48 @@ func (w *wave) soak(ctx context.Context) {
 	case len(w.started) == 1:
 		return
 	}
-	for watched := where(w.takingPart(ctx), sound); len(watched) > 0 && w.holds(); {
+	for len(watched) > 0 && !w.hasFailed() {
 		left := time.Until(end)
 		if left > 0 {
 			w.show(fmt.Sprintf("soaking, %s to go", left.Round(time.Second)))
 		} else if checking {
 			w.show("waiting for its checks")
 		}
-		through := make([]bool, len(watched))
-		parallel.Each(watched, w.concurrency, func(i int, c waveCluster) {
-			if through[i] = c.StandsAside(ctx); through[i] {
-				return
-			}
-			// A check can take long, so the look comes after it.
-			passed := !checking || c.Check(ctx, end)
-			through[i] = sound(c) && c.Look(ctx) && passed && left <= 0
-		})
-		var rest []waveCluster
-		for i, c := range watched {
-			if !through[i] && sound(c) {
-				rest = append(rest, c)
-			}
+		watched = w.lookOnce(ctx, watched, end, checking)
+		if len(watched) == 0 || w.hasFailed() {
+			return
 		}
 		pause := soakPoll
 		if left > 0 {
 			pause = min(pause, time.Until(end))
 		}
-		if watched = rest; len(watched) > 0 && w.holds() && parallel.Sleep(ctx, pause) != nil {
+		if parallel.Sleep(ctx, pause) != nil {
 			return
 		}
 	}
+}
+
+// lookOnce looks at some clusters, and returns those that have neither passed, failed nor been suspended.
+func (w *wave) lookOnce(ctx context.Context, watched []waveCluster, end time.Time, checking bool) (rest []waveCluster) {
+	over := !time.Now().Before(end)
+	done := make([]bool, len(watched))
+	parallel.Each(watched, w.concurrency, func(i int, c waveCluster) {
+		if c.Facts().Suspended {
+			c.Close(ctx)
+			done[i] = true
+			return
+		}
+		// A check can take long, so the look comes after it.
+		checked := !checking || c.Check(ctx, end)
+		ready := !hasFailed(c) && c.Look(ctx)
+		done[i] = hasFailed(c) || ready && checked && over
+	})
+	for i, c := range watched {
+		if !done[i] {
+			rest = append(rest, c)
+		}
+	}
+	return rest
 }
 
 func (w *wave) rollBack(ctx context.Context) {

@@ -8,8 +8,11 @@ import (
 	"testing/synctest"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
 	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/outcome"
 )
 
 // fakeCluster takes a second to apply. Its times count from the start of the wave.
@@ -18,19 +21,23 @@ type fakeCluster struct {
 	suspendedAt            time.Duration
 	soaked, stuck          bool
 
+	name    string
 	start   time.Time
 	problem string
 	calls   []string
 }
 
-func (c *fakeCluster) String() string            { return "fake" }
+func (c *fakeCluster) String() string            { return cmp.Or(c.name, "fake") }
 func (c *fakeCluster) Progress(string, int, int) {}
 func (c *fakeCluster) Problem() string           { return c.problem }
 func (c *fakeCluster) Unsoaked() bool            { return !c.soaked }
 func (c *fakeCluster) Pass(context.Context)      { c.calls = append(c.calls, "pass") }
 
-func (c *fakeCluster) StandsAside(context.Context) bool {
-	return c.suspendedAt > 0 && time.Since(c.start) >= c.suspendedAt
+func (c *fakeCluster) Close(context.Context) {}
+
+func (c *fakeCluster) Facts() outcome.Cluster {
+	suspended := c.suspendedAt > 0 && time.Since(c.start) >= c.suspendedAt
+	return outcome.Cluster{Started: len(c.calls) > 0, Suspended: suspended, Failed: c.problem != ""}
 }
 
 func (c *fakeCluster) Apply(ctx context.Context) {
@@ -87,11 +94,16 @@ func TestWave(t *testing.T) {
 					show: func(string) {}, announce: func(text string) { ending = text }, rebalance: func(context.Context) {},
 				}
 				w.MaxConcurrent = max(w.MaxConcurrent, 1)
-				for _, cluster := range c.clusters {
+				w.Clusters = sets.New[string]()
+				for i, cluster := range c.clusters {
 					cluster.start = start
+					cluster.name = "fake" + strings.Repeat("+", i)
+					w.Clusters.Insert(cluster.name)
 					w.clusters = append(w.clusters, &cluster)
 				}
-				halted := w.run(ctx)
+				s := sequence{Options: Options{Rollout: &fleet.Rollout{Waves: []fleet.Wave{*w.Wave}}}, waves: []*wave{&w}}
+				w.Wave = &s.Rollout.Waves[0]
+				halted := s.run(ctx, func(w *wave) { w.run(ctx) }).reason()
 				var calls []string
 				for _, cluster := range w.clusters {
 					calls = append(calls, strings.Join(cluster.(*fakeCluster).calls, " "))

@@ -14,6 +14,7 @@ import (
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
 	"github.com/kubectl-fed/kubectl-fed/internal/plan/drift"
+	"github.com/kubectl-fed/kubectl-fed/internal/record"
 	"github.com/kubectl-fed/kubectl-fed/internal/render/schedule"
 	"github.com/kubectl-fed/kubectl-fed/internal/revision"
 	"github.com/kubectl-fed/kubectl-fed/internal/snapshot"
@@ -25,13 +26,15 @@ type Cluster struct {
 	// Server is the address that its context leads to.
 	Server    string
 	Workloads []*schedule.Workload
+	// Apps are all those of the plan, under each of their names.
+	Apps []record.FederationID
 }
 
-func (c Cluster) survey(ctx context.Context, anyName bool) (*live.Survey, live.Landmarks, error) {
+func (c Cluster) survey(ctx context.Context) (*live.Survey, live.Landmarks, error) {
 	var landmarks live.Landmarks
 	var reads parallel.Group
 	reads.Go(func() { landmarks = c.Landmarks(ctx) })
-	survey := c.Survey(ctx, live.SurveyOptions{AnyName: anyName})
+	survey := c.Survey(ctx, live.SurveyOptions{})
 	reads.Wait()
 	return survey, landmarks, cmp.Or(context.Cause(ctx), c.Client.Lost(), survey.IdentityErr, survey.RecordErr)
 }
@@ -47,8 +50,8 @@ func (c Cluster) scheduled(id manifest.ID) manifest.Path {
 }
 
 // Find returns how the cluster stands now.
-func (c Cluster) Find(ctx context.Context, anyName bool) (revision.Found, error) {
-	survey, landmarks, err := c.survey(ctx, anyName)
+func (c Cluster) Find(ctx context.Context) (revision.Found, error) {
+	survey, landmarks, err := c.survey(ctx)
 	found := revision.Found{Landmarks: landmarks, Server: c.Server}
 	if err != nil {
 		return found, err
@@ -68,8 +71,8 @@ func (c Cluster) Find(ctx context.Context, anyName bool) (revision.Found, error)
 }
 
 // Check fails unless this is the cluster that the plan was made for, and the plan still holds there.
-func (c Cluster) Check(ctx context.Context, found revision.Found, anyName bool) error {
-	survey, landmarks, err := c.survey(ctx, anyName)
+func (c Cluster) Check(ctx context.Context, found revision.Found) error {
+	survey, landmarks, err := c.survey(ctx)
 	if err != nil {
 		return err
 	}
@@ -105,7 +108,7 @@ func (c Cluster) Holds(found revision.Found) func(*snapshot.Snapshot) error {
 				return fmt.Errorf("cannot tell whether the plan holds: %s: %w", item.Wanted.ID(), err)
 			case item.Partial: // Its body was read when the plan was checked.
 			case i < len(seen.Items):
-				departure = object.Departure(standing, c.scheduled(object.ID()), resumed)
+				departure = cmp.Or(object.Departure(standing, c.scheduled(object.ID()), resumed), c.successor(object, standing, seen))
 			default:
 				departure = object.StaleDeparture(standing)
 			}
@@ -118,6 +121,24 @@ func (c Cluster) Holds(found revision.Found) func(*snapshot.Snapshot) error {
 		}
 		return nil
 	}
+}
+
+// successor says that another federation has come to hold an object while the plan's own has no record, as
+// after a rename, or is "". The plan would bring the old name back beside the new one.
+func (c Cluster) successor(object *drift.Object, found drift.Standing, seen *snapshot.Snapshot) string {
+	if seen.Record != nil {
+		return ""
+	}
+	for _, holder := range object.OtherHolders() {
+		inPlan := slices.ContainsFunc(c.Apps, func(id record.FederationID) bool {
+			name, _ := record.FederationOf(id.Manager())
+			return name == holder
+		})
+		if !inPlan && !slices.Contains(found.Holders, holder) {
+			return "the federation " + holder + " holds it now; the app may have been renamed"
+		}
+	}
+	return ""
 }
 
 // Stale returns the error for a plan that no longer holds.

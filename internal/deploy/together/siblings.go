@@ -4,97 +4,92 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
+	"github.com/kubectl-fed/kubectl-fed/internal/apply"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan"
 	"github.com/kubectl-fed/kubectl-fed/internal/plan/apps"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/gate"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/outcome"
 )
 
-func (r *run) Admit(ctx context.Context, cluster string) (leave func(), _ error) {
-	here := r.byName[cluster]
-	for _, name := range r.after {
-		other := r.runs[name].byContext[here.context]
+// siblings is one app's view of the others. It is a rollout.Siblings.
+type siblings struct {
+	*Group
+	own      *app
+	progress *Progress
+	// showsAll is set for a diff, which goes on where an apply would be held back.
+	showsAll bool
+}
+
+func (s *siblings) Admit(ctx context.Context, cluster string) (leave func(), _ error) {
+	here := s.own.contexts[cluster]
+	goal := "Ready"
+	if s.order == DependantsFirst {
+		goal = "deleted"
+	}
+	for _, name := range s.own.waitsFor {
+		other := s.byName[name].targets[here]
 		if other == nil {
 			continue
 		}
-		here.Progress("waiting for the app "+name, 0, 0)
-		// A diff shows all that it can.
-		if !other.await(ctx, true) && !r.Options.Diff {
-			return func() {}, cmp.Or(context.Cause(ctx), fmt.Errorf("held back, because the app %s is not %s here", name, r.verb))
+		s.own.targets[here].Progress("waiting for the app "+name, 0, 0)
+		err := gate.HeldBack(name, s.board.Outcome(ctx, name, other.Name, true), goal)
+		if err != nil && !s.showsAll {
+			return func() {}, cmp.Or(context.Cause(ctx), err)
 		}
 	}
 	select {
-	case r.turns <- struct{}{}:
-		return func() { <-r.turns }, nil
+	case s.turns <- struct{}{}:
+		return func() { <-s.turns }, nil
 	case <-ctx.Done():
 		return func() {}, context.Cause(ctx)
 	}
 }
 
-func (r *run) Covers(federation, cluster string) bool {
-	other := r.runs[federation]
-	return other != nil && other.byContext[r.byName[cluster].context] != nil
+func (s *siblings) Covers(name, cluster string) bool {
+	other := s.byName[name]
+	return other != nil && other.targets[s.own.contexts[cluster]] != nil
 }
 
-func (r *run) Finished(cluster string, succeeded bool) {
-	if r.board != nil {
-		r.board.Finished(r.Fleet.Name, cluster, succeeded)
+func (s *siblings) Finished(cluster string, result outcome.Outcome) {
+	s.progress.Report(cluster, result)
+}
+
+func (s *siblings) place(cluster string) apps.Place {
+	return apps.Place{App: s.own.Fleet.Name, Context: s.own.contexts[cluster]}
+}
+
+func (s *siblings) Wanted(cluster string, id manifest.ID) bool {
+	claims := s.claims()
+	return len(claims.Takers(s.place(cluster), id)) > 0 || claims.Doubt(s.place(cluster), id).Holds()
+}
+
+func (s *siblings) AwaitHandOver(ctx context.Context, cluster string, id manifest.ID) (handOver apply.HandOver) {
+	from := s.place(cluster)
+	takers := s.claims().Takers(from, id)
+	if len(takers) == 0 {
+		return apply.HandOver{Stay: s.claims().Doubt(from, id)}
 	}
-	s := r.byName[cluster]
-	s.once.Do(func() {
-		s.succeeded = succeeded
-		close(s.done)
-	})
-}
-
-// heirs returns the other apps' wishes for an object: those for the same cluster, if there are any. A
-// wish for another cluster counts only if this app has none left, since it is otherwise a plain move.
-func (r *run) heirs(cluster string, id manifest.ID) (wishes []apps.Wish, sameCluster bool) {
-	all, context := r.wishes.For(id, r.namespaces), r.byName[cluster].context
-	here := slices.DeleteFunc(slices.Clone(all), func(w apps.Wish) bool { return w.Cluster.Context != context || w.App == r.Fleet.Name })
-	if len(here) > 0 || slices.ContainsFunc(all, func(w apps.Wish) bool { return w.App == r.Fleet.Name }) {
-		return here, true
-	}
-	return all, false
-}
-
-func (r *run) Wanted(cluster string, id manifest.ID) bool {
-	wishes, _ := r.heirs(cluster, id)
-	return len(wishes) > 0
-}
-
-func (r *run) AwaitHeir(ctx context.Context, cluster string, id manifest.ID) (heir, hold string) {
-	wishes, sameCluster := r.heirs(cluster, id)
-	for _, wish := range wishes {
-		if s := r.runs[wish.App].byName[wish.Cluster.Name]; s == nil || !s.await(ctx, false) {
-			return "", fmt.Sprintf("it stays until the app %s has it on %s", wish.App, wish.Cluster.Name)
+	for _, taker := range takers {
+		sameCluster := taker.Cluster.Context == from.Context
+		reason := fmt.Sprintf("it stays until the app %s has it on %s", taker.App, taker.Cluster.Name)
+		inRun := s.byName[taker.App] != nil && s.byName[taker.App].targets[taker.Cluster.Context] != nil
+		switch {
+		case !inRun && !sameCluster:
+			return apply.HandOver{Stay: plan.Stay{Reason: reason + "; prune in a run that includes both"}}
+		// Runs that start apart take one wave each, and the other app's may be waiting for a later wave of this one.
+		case inRun && s.board.Outcome(ctx, taker.App, taker.Cluster.Name, !s.lasting) != outcome.Passed:
+			return apply.HandOver{Stay: plan.ForNow(reason)}
+		case sameCluster && !handOver.Applied:
+			handOver = apply.HandOver{To: taker.App, Applied: inRun}
 		}
 	}
-	if sameCluster {
-		return wishes[0].App, ""
-	}
-	return "", ""
+	return handOver
 }
 
-func (r *run) Needed(cluster string) (ids []manifest.ID) {
-	context := r.byName[cluster].context
-	for id, wishes := range r.wishes {
-		if slices.ContainsFunc(wishes, func(w apps.Wish) bool { return w.Cluster.Context == context && w.App != r.Fleet.Name }) {
-			ids = append(ids, id)
-		}
-	}
-	return ids
-}
+func (s *siblings) Needed(cluster string) []manifest.ID { return s.claims().OfOthers(s.place(cluster)) }
 
-// handedBy reports whether a field manager is that of another app of this run, which no longer wants an object on a cluster.
-func (r *run) handedBy(cluster, manager string, id manifest.ID) bool {
-	context := r.byName[cluster].context
-	for name, other := range r.runs {
-		s := other.byContext[context]
-		if s == nil || !s.writesAs(manager) || s.guessed {
-			continue
-		}
-		return !slices.ContainsFunc(r.wishes.For(id, r.namespaces), func(w apps.Wish) bool { return w.App == name && w.Cluster.Context == context })
-	}
-	return false
+func (s *siblings) handedBy(cluster, manager string, id manifest.ID) bool {
+	return s.claims().GivesUp(manager, s.own.contexts[cluster], id)
 }

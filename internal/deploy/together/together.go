@@ -1,5 +1,5 @@
-// Package together runs several federations at once. On each cluster, an app starts
-// when those that it depends on are Ready there.
+// Package together runs a list of apps at once. On each cluster an app starts when
+// those that it depends on are Ready there, and objects pass from one app to another.
 package together
 
 import (
@@ -9,14 +9,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/kubectl-fed/kubectl-fed/internal/apply"
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
 	"github.com/kubectl-fed/kubectl-fed/internal/deploy/rollout"
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
 	"github.com/kubectl-fed/kubectl-fed/internal/plan/apps"
-	"github.com/kubectl-fed/kubectl-fed/internal/record"
 )
 
 // App is one federation, ready to be run.
@@ -26,160 +24,138 @@ type App struct {
 	Options rollout.Options
 }
 
+// Others returns the apps of the same folder that a run leaves out. The error names those that cannot be read.
+// It is called only if an object may be passing between apps, and may be called again.
+type Others func() ([]*fleet.Fleet, error)
+
+// Order says which apps wait for which.
+type Order int
+
+// The orders.
+const (
+	DependenciesFirst Order = iota
+	DependantsFirst
+)
+
 // sessionsPerSlot is how many apps may be at work for each cluster that --concurrency allows.
 const sessionsPerSlot = 4
 
-// site is an app on one of its targets.
-type site struct {
-	live.Target
-	app     *run
-	context string
-	// guessed is set if the cluster could not be read for the app's charts.
-	guessed   bool
-	done      chan struct{}
-	once      sync.Once
-	succeeded bool
+// Group is the apps of a run.
+type Group struct {
+	apps   []*app
+	byName map[string]*app
+	order  Order
+	board  *Board
+	// lasting is set if the apps' runs start and end apart.
+	lasting bool
+	// hasOthers is set if the folder has apps that are not in the group.
+	hasOthers bool
+	claims    func() apps.Claims
+	turns     chan struct{}
 }
 
-// await says how the app's run went here. On a Board it waits only if patient.
-func (s *site) await(ctx context.Context, patient bool) (succeeded bool) {
-	if board := s.app.board; board != nil {
-		return board.Succeeded(ctx, s.app.Fleet.Name, s.Name, patient)
-	}
-	select {
-	case <-s.done:
-		return s.succeeded
-	case <-ctx.Done():
-		return false
-	}
-}
-
-// writesAs reports whether a field manager is the app's. Its objects bear a former name until its own run has renamed them.
-func (s *site) writesAs(manager string) bool {
-	is := func(id record.FederationID) bool { return id.Manager() == manager }
-	return is(s.Federation) || slices.ContainsFunc(s.Formerly.Federations, is)
-}
-
-type group struct {
-	runs   map[string]*run
-	wishes apps.Wishes
-	// namespaces are the clusters' default ones.
-	namespaces sets.Set[string]
-	turns      chan struct{}
-	board      Board
-}
-
-// run is one app's view of the others.
-type run struct {
-	*group
+// app is an App in its group.
+type app struct {
 	App
-	// after names the apps that go first, and verb is what they have to be.
-	after             []string
-	verb              string
-	byName, byContext map[string]*site
+	// waitsFor names the apps that go first.
+	waitsFor []string
+	// awaited is set if another app needs this one to be Ready.
+	awaited bool
+	// contexts has the context of each target, by name, and targets the same the other way round.
+	contexts map[string]string
+	targets  map[string]*live.Target
 }
 
-func newGroup(all []App) (*group, []*run) {
-	g := &group{runs: map[string]*run{}, namespaces: sets.New[string](), turns: make(chan struct{}, sessionsPerSlot*all[0].Options.Concurrency)}
-	var runs []*run
+// NewGroup links some apps. Others may be nil. With a board, the caller starts their runs itself, as often as it likes.
+func NewGroup(all []App, others Others, order Order, board *Board) *Group {
+	g := &Group{byName: map[string]*app{}, order: order, board: board, lasting: board != nil, hasOthers: others != nil}
+	g.turns = make(chan struct{}, sessionsPerSlot*all[0].Options.Concurrency)
+	if board == nil {
+		g.board = &Board{}
+	}
 	var fleets []*fleet.Fleet
-	for _, app := range all {
-		r := &run{group: g, App: app, byName: map[string]*site{}, byContext: map[string]*site{}}
-		clusters := map[string]*fleet.Cluster{}
-		for _, c := range app.Fleet.Clusters {
-			clusters[c.Name] = c
-			g.namespaces.Insert(c.Namespace)
-		}
-		for _, target := range app.Targets {
-			c := clusters[target.Name]
-			s := &site{Target: target, app: r, context: c.Context, guessed: c.Err != nil, done: make(chan struct{})}
-			r.byName[target.Name], r.byContext[s.context] = s, s
-		}
-		r.Options.Siblings = r
-		g.runs[app.Fleet.Name], runs, fleets = r, append(runs, r), append(fleets, app.Fleet)
+	for _, each := range all {
+		a := newApp(each)
+		g.apps = append(g.apps, a)
+		g.byName[each.Fleet.Name] = a
+		fleets = append(fleets, each.Fleet)
 	}
-	g.wishes = apps.NewWishes(fleets)
-	return g, runs
-}
-
-// Apply runs every app, and returns their results in their order.
-func Apply(ctx context.Context, all []App) []rollout.Result {
-	_, runs := forward(all)
-	return each(ctx, runs, func(ctx context.Context, r *run) rollout.Result {
-		targets := slices.Clone(r.Targets)
-		for i, target := range targets {
-			targets[i].Provided = r.provided(r.byName[target.Name].context, sets.New[string]())
+	g.claims = sync.OnceValue(func() apps.Claims {
+		if others == nil {
+			return apps.NewClaims(fleets, nil)
 		}
-		return rollout.Run(ctx, targets, r.Options)
+		leftOut, err := others()
+		return apps.NewClaims(slices.Concat(fleets, leftOut), err)
 	})
-}
-
-// Board knows how far apps have got whose runs start and end apart.
-type Board interface {
-	// Finished hears how a run went on a cluster.
-	Finished(app, cluster string, succeeded bool)
-	// Succeeded reports whether an app is Ready on a cluster. It may wait for a run that is under way.
-	Succeeded(ctx context.Context, app, cluster string, wait bool) bool
-}
-
-// Peers returns each app's options, for runs that the caller starts itself, as often as it likes.
-func Peers(all []App, board Board) (options []rollout.Options) {
-	g, runs := forward(all)
-	g.board = board
-	for _, r := range runs {
-		options = append(options, r.Options)
+	for _, a := range g.apps {
+		for _, dependency := range a.Fleet.DependsOn {
+			switch needed := g.byName[dependency.Name]; {
+			case needed == nil:
+			case order == DependantsFirst:
+				needed.waitsFor = append(needed.waitsFor, a.Fleet.Name)
+			default:
+				a.waitsFor = append(a.waitsFor, dependency.Name)
+				needed.awaited = true
+			}
+		}
 	}
+	return g
+}
+
+func newApp(from App) *app {
+	a := &app{App: from, contexts: map[string]string{}, targets: map[string]*live.Target{}}
+	for _, c := range from.Fleet.Clusters {
+		a.contexts[c.Name] = c.Context
+	}
+	for i, target := range from.Targets {
+		a.targets[a.contexts[target.Name]] = &from.Targets[i]
+	}
+	return a
+}
+
+// Link gives the options of an app's run what ties it to the others. The run reports to progress.
+func (g *Group) Link(name string, options rollout.Options, progress *Progress) rollout.Options {
+	if len(g.apps) == 1 && !g.hasOthers || g.byName[name] == nil {
+		return options
+	}
+	view := &siblings{Group: g, own: g.byName[name], progress: progress, showsAll: options.Diff}
+	options.Siblings = view
+	options.HandedBy = view.handedBy
+	options.Wait = options.Wait || view.own.awaited
 	return options
 }
 
-// forward puts each app after those that it depends on, which then have to be waited for.
-func forward(all []App) (*group, []*run) {
-	g, runs := newGroup(all)
-	for _, r := range runs {
-		r.verb, r.Options.HandedBy = "Ready", r.handedBy
-		for _, needed := range r.Fleet.DependsOn {
-			if other := g.runs[needed.Name]; other != nil {
-				r.after, other.Options.Wait = append(r.after, needed.Name), true
-			}
-		}
-	}
-	return g, runs
-}
+// Work is one app's run.
+type Work func(context.Context, []live.Target, rollout.Options) rollout.Result
 
-// Delete removes every app, each before those that it depends on.
-func Delete(ctx context.Context, all []App, removal apply.Removal) []rollout.Result {
-	g, runs := newGroup(all)
-	for _, r := range runs {
-		for _, needed := range r.Fleet.DependsOn {
-			if other := g.runs[needed.Name]; other != nil {
-				other.verb, other.after = "deleted", append(other.after, r.Fleet.Name)
-			}
-		}
-	}
-	return each(ctx, runs, func(ctx context.Context, r *run) rollout.Result {
-		return rollout.Delete(ctx, r.Targets, r.Options, removal)
-	})
-}
-
-func each(ctx context.Context, runs []*run, work func(context.Context, *run) rollout.Result) []rollout.Result {
+// Run has work done for every app at once, and returns the results in the apps' order.
+func (g *Group) Run(ctx context.Context, work Work) []rollout.Result {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	results := make([]rollout.Result, len(runs))
-	parallel.Each(runs, len(runs), func(i int, r *run) {
+	progress := make([]*Progress, len(g.apps))
+	for i, a := range g.apps {
+		progress[i] = g.board.Begin(a.Fleet.Name)
+	}
+	results := make([]rollout.Result, len(g.apps))
+	parallel.Each(g.apps, len(g.apps), func(i int, a *app) {
 		defer parallel.StopOnPanic(cancel)
-		results[i] = work(ctx, r)
-		for name := range r.byName {
-			r.Finished(name, false)
+		defer progress[i].End()
+		targets := slices.Clone(a.Targets)
+		for n, target := range targets {
+			targets[n].Provided = g.provided(a, a.contexts[target.Name], sets.New[string]())
 		}
+		results[i] = work(ctx, targets, g.Link(a.Fleet.Name, a.Options, progress[i]))
 	})
 	return results
 }
 
-// provided returns the Namespaces and CRDs that the apps before this one give a cluster.
-func (r *run) provided(context string, seen sets.Set[string]) (definitions []*manifest.Object) {
-	for _, name := range r.after {
-		if s := r.runs[name].byContext[context]; s != nil && !seen.Has(name) {
-			definitions = slices.Concat(definitions, apps.Definitions(s.Objects), s.app.provided(context, seen.Insert(name)))
+// provided returns the Namespaces and CRDs that the apps before one give a cluster.
+func (g *Group) provided(a *app, context string, seen sets.Set[string]) (definitions []*manifest.Object) {
+	for _, name := range a.waitsFor {
+		earlier := g.byName[name]
+		if target := earlier.targets[context]; target != nil && !seen.Has(name) {
+			seen.Insert(name)
+			definitions = slices.Concat(definitions, apps.Definitions(target.Objects), g.provided(earlier, context, seen))
 		}
 	}
 	return definitions

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster/archive"
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster/facts"
@@ -27,21 +28,34 @@ type Cluster struct {
 	archived record.FederationID
 }
 
-// Read reads the records. With anyName, each cluster takes the name that its record gives it.
-func Read(ctx context.Context, targets []live.Target, concurrency int, anyName bool) []Cluster {
+// Read reads the records. A target that accepts any name takes the one that its record gives it.
+func Read(ctx context.Context, targets []live.Target, concurrency int) []Cluster {
 	clusters := make([]Cluster, len(targets))
 	parallel.Each(targets, concurrency, func(i int, target live.Target) {
 		target.Progress("reading", 0, 0)
 		defer target.Finish()
-		read, err := facts.Read(ctx, target, nil, facts.Options{AnyName: anyName})
-		if clusters[i] = (Cluster{Target: target, Record: &record.Record{}, Err: err}); err == nil && read.Record != nil {
-			clusters[i].Record, clusters[i].archived = read.Record, read.Archived
-			if anyName {
-				clusters[i].Name = read.Record.Cluster
+		read, err := facts.Read(ctx, target, nil, facts.Options{})
+		c := Cluster{Target: target, Record: &record.Record{}, Err: err}
+		if err == nil && read.Record != nil {
+			c.Record = read.Record
+			c.archived = read.Archived
+			if target.AnyName {
+				c.Name = read.Record.Cluster
 			}
 		}
+		clusters[i] = c
 	})
 	return clusters
+}
+
+// Unread returns why some of the clusters could not be read, or nil.
+func Unread(clusters []Cluster) (errs error) {
+	for _, c := range clusters {
+		if c.Err != nil {
+			errs = errors.Join(errs, fmt.Errorf("%s: %w", c.Name, c.Err))
+		}
+	}
+	return errs
 }
 
 // Histories returns those of the clusters that have one.
@@ -94,7 +108,7 @@ func RestoreReleases(ctx context.Context, target live.Target, wanted *fleet.Clus
 	for _, r := range wanted.Releases {
 		ids = append(ids, r.ID)
 	}
-	read, err := facts.Read(ctx, target, ids, facts.Options{AnyName: true})
+	read, err := facts.Read(ctx, target, ids, facts.Options{})
 	if err != nil {
 		return err
 	}

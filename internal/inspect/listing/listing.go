@@ -2,7 +2,6 @@
 package listing
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,8 +24,10 @@ import (
 // Query says what to list.
 type Query struct {
 	Subjects []Subject
-	// Namespace is "" for each cluster's default one.
-	Namespace      string
+	// Namespace is "" for each cluster's default ones.
+	Namespace string
+	// Defaults has the default namespaces of each cluster, by its name: one for each app.
+	Defaults       map[string][]string
 	AllNamespaces  bool
 	Labels, Fields string
 	// Whole asks for the objects, and not for tables.
@@ -39,6 +40,27 @@ type Query struct {
 	Describe, Events bool
 	// Watched says that the listing is the start of a watch, which takes one type.
 	Watched bool
+}
+
+// namespacesOn returns those to look in on a cluster. The name "" stands for all.
+func (q Query) namespacesOn(cluster string) []string {
+	switch {
+	case q.AllNamespaces:
+		return []string{""}
+	case q.Namespace != "":
+		return []string{q.Namespace}
+	}
+	return q.Defaults[cluster]
+}
+
+// SpansNamespaces reports whether a cluster's objects may come from several namespaces.
+func (q Query) SpansNamespaces() bool {
+	for cluster := range q.Defaults {
+		if len(q.namespacesOn(cluster)) > 1 {
+			return true
+		}
+	}
+	return q.AllNamespaces
 }
 
 // Subject is a type as the user wrote it, and perhaps the name of one object.
@@ -80,7 +102,7 @@ func Fleet(ctx context.Context, targets []live.Target, concurrency int, query Qu
 	parallel.Each(targets, concurrency, func(i int, target live.Target) {
 		target.Progress("reading", 0, 0)
 		defer target.Finish()
-		l := lister{Query: query, target: target, result: report.ListedCluster{Name: target.Name, Objects: []map[string]any{}}}
+		l := lister{Query: query, target: target, namespaces: query.namespacesOn(target.Name), result: report.ListedCluster{Name: target.Name, Objects: []map[string]any{}}}
 		if err := l.list(ctx); err != nil {
 			l.result.Error = err.Error()
 		}
@@ -96,10 +118,13 @@ func Fleet(ctx context.Context, targets []live.Target, concurrency int, query Qu
 
 type lister struct {
 	Query
-	target  live.Target
-	result  report.ListedCluster
-	lacking []Subject
-	lists   []listed
+	target live.Target
+	// namespaces are those to look in, and namespace the one that is being read.
+	namespaces []string
+	namespace  string
+	result     report.ListedCluster
+	lacking    []Subject
+	lists      []listed
 }
 
 // listed is a list that was read, from which a watch can go on.
@@ -125,7 +150,7 @@ func (l *lister) list(ctx context.Context) error {
 		}
 		found := 0
 		for _, resource := range resources {
-			count, err := l.read(ctx, resource, subject.Name)
+			count, err := l.readEach(ctx, resource, subject.Name)
 			if found += count; l.target.Client.Lost() != nil {
 				return l.target.Client.Lost()
 			} else if err != nil {
@@ -146,10 +171,21 @@ func (l *lister) list(ctx context.Context) error {
 }
 
 func (l *lister) in(resource manifest.Resource) cluster.Collection {
-	if l.AllNamespaces {
-		return l.target.Client.In(resource, "")
+	return l.target.Client.In(resource, l.namespace)
+}
+
+// readEach reads a resource in each of the namespaces, or once if it has none.
+func (l *lister) readEach(ctx context.Context, resource manifest.Resource, name string) (total int, _ error) {
+	var errs []error
+	for _, l.namespace = range l.namespaces {
+		count, err := l.read(ctx, resource, name)
+		total += count
+		errs = append(errs, err)
+		if !resource.Namespaced {
+			break
+		}
 	}
-	return l.target.Client.In(resource, cmp.Or(l.Namespace, l.target.Federation.Namespace))
+	return total, errors.Join(errs...)
 }
 
 func (l *lister) options(name string) cluster.ListOptions {

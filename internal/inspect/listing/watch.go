@@ -27,10 +27,17 @@ func Watch(ctx context.Context, targets []live.Target, query Query, first report
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	parallel.Each(targets, len(targets), func(i int, target live.Target) {
-		defer parallel.StopOnPanic(cancel)
-		w := watcher{lister: lister{Query: query, target: target}, show: show, failing: first.Clusters[i].Error != ""}
-		w.seen = versionsOf(first.Clusters[i])
-		w.run(ctx)
+		namespaces := query.namespacesOn(target.Name)
+		parallel.Each(namespaces, len(namespaces), func(n int, namespace string) {
+			defer parallel.StopOnPanic(cancel)
+			w := watcher{lister: lister{Query: query, target: target, namespaces: []string{namespace}}, show: show, extra: n > 0}
+			w.failing = first.Clusters[i].Error != ""
+			w.seen = versionsOf(first.Clusters[i])
+			maps.DeleteFunc(w.seen, func(name, _ string) bool {
+				return namespace != "" && !slices.Contains([]string{".", namespace}, path.Dir(name))
+			})
+			w.run(ctx)
+		})
 	})
 }
 
@@ -41,6 +48,8 @@ type watcher struct {
 	seen map[string]string
 	// failing says that a failure has been told, and refused that it was a lack of rights to watch.
 	failing, refused bool
+	// extra is set for each namespace of a cluster but the first, which alone watches a type that has none.
+	extra bool
 }
 
 func (w *watcher) run(ctx context.Context) {
@@ -70,8 +79,12 @@ func (w *watcher) follow(ctx context.Context) error {
 	if len(w.lists) == 0 {
 		return errors.New(w.result.Warnings[0])
 	}
-	w.catchUp()
 	from := w.lists[0]
+	if w.extra && !from.resource.Namespaced {
+		<-ctx.Done()
+		return nil
+	}
+	w.catchUp()
 	objects, options := w.in(from.resource), w.options(w.Subjects[0].Name)
 	var unreadable error
 	handle := func(event watch.EventType) bool {

@@ -27,8 +27,10 @@ import (
 type Query struct {
 	// Type and Name are a pod, or an object that selects pods. Without them, Labels selects.
 	Type, Name, Labels string
-	// Namespace is "" for each cluster's default one.
+	// Namespace is "" for each cluster's default ones.
 	Namespace string
+	// Defaults has the default namespaces of each cluster, by its name: one for each app.
+	Defaults map[string][]string
 	// Container is "" for each pod's default one.
 	Container                                   string
 	AllContainers, Previous, Follow, Timestamps bool
@@ -53,6 +55,19 @@ type found struct {
 
 func (q Query) namespace(target live.Target) string {
 	return cmp.Or(q.Namespace, target.Federation.Namespace)
+}
+
+// inEachNamespace returns a target for each namespace to look in.
+func (q Query) inEachNamespace(targets []live.Target) (each []live.Target) {
+	if q.Namespace != "" {
+		return targets
+	}
+	for _, target := range targets {
+		for _, target.Federation.Namespace = range q.Defaults[target.Name] {
+			each = append(each, target)
+		}
+	}
+	return each
 }
 
 func (q Query) find(ctx context.Context, target live.Target) (f found, err error) {

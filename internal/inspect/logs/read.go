@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
@@ -38,6 +41,7 @@ type Search struct {
 
 // Find looks for the pods. It fails only if there are more logs to follow than the query allows.
 func Find(ctx context.Context, targets []live.Target, concurrency int, query Query) (*Search, error) {
+	targets = query.inEachNamespace(targets)
 	s := &Search{
 		query: query, targets: targets, slots: semaphore.NewWeighted(int64(query.MaxStreams)),
 		found: make([]found, len(targets)), errs: make([]error, len(targets)),
@@ -55,7 +59,27 @@ func Find(ctx context.Context, targets []live.Target, concurrency int, query Que
 	if query.Follow && streams.Load() > int64(query.MaxStreams) {
 		return nil, fmt.Errorf("there are %d logs to follow, and the limit is %d\n  choose fewer with --clusters or -l, or raise --max-log-requests", streams.Load(), query.MaxStreams)
 	}
+	s.dropEmptyNamespaces()
 	return s, nil
+}
+
+// dropEmptyNamespaces keeps the apps that lack the pods from being warned of, on a cluster where another has them.
+func (s *Search) dropEmptyNamespaces() {
+	having := sets.New[string]()
+	for i, target := range s.targets {
+		if len(s.found[i].pods) > 0 {
+			having.Insert(target.Name)
+		}
+	}
+	for i := len(s.targets) - 1; i >= 0; i-- {
+		// Pods that match a selector may yet come.
+		empty := isAbsent(s.errs[i]) || s.errs[i] == nil && len(s.found[i].pods) == 0 && !s.query.Follow
+		if empty && having.Has(s.targets[i].Name) {
+			s.targets = slices.Delete(s.targets, i, i+1)
+			s.found = slices.Delete(s.found, i, i+1)
+			s.errs = slices.Delete(s.errs, i, i+1)
+		}
+	}
 }
 
 func isAbsent(err error) bool {

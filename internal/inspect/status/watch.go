@@ -48,7 +48,7 @@ func (r Reader) Watch(ctx context.Context, show func(report.Fleet) error) error 
 		latest[i] = unread(target, noAnswerYet)
 		readers.Go(func() {
 			defer func() { target.Client.Disconnect() }()
-			for ctx.Err() == nil {
+			for first := true; ctx.Err() == nil; first = false {
 				slots <- struct{}{}
 				adapted := target
 				mu.Lock()
@@ -60,7 +60,7 @@ func (r Reader) Watch(ctx context.Context, show func(report.Fleet) error) error 
 					return
 				}
 				mu.Lock()
-				if latest[i].Error == noAnswerYet {
+				if first {
 					if unanswered--; unanswered == 0 {
 						close(answered)
 					}

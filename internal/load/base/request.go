@@ -18,7 +18,8 @@ func Inputs(request load.Request) []string {
 	case request.Kustomize != "":
 		return append([]string{request.Kustomize}, request.Paths...)
 	case len(request.Paths) == 0:
-		return []string{"fed.yaml"}
+		path, _ := load.DefaultFile()
+		return []string{path}
 	}
 	return request.Paths
 }

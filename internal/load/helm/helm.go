@@ -124,6 +124,7 @@ func (a address) load() (*content, error) {
 	slices.Sort(listing)
 	found := &content{chart: loaded, digest: sha256.Sum256([]byte(strings.Join(listing, "\n")))}
 	found.withoutValues = sha256.Sum256([]byte(strings.Join(slices.DeleteFunc(listing, listedValues.MatchString), "\n")))
+	meterTemplates(loaded)
 	found.hasSecrets = sync.OnceValue(func() bool { return hasSecrets(loaded) })
 	return found, nil
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"text/template"
 
 	"helm.sh/helm/v4/pkg/chart/common"
 	"helm.sh/helm/v4/pkg/chart/common/util"
@@ -85,23 +84,30 @@ func (c *Chart) Render(ctx context.Context, site Site) (Output, error) {
 }
 
 func (c *Chart) execute(ctx context.Context, values common.Values, site Site) (Output, error) {
-	var renderer engine.Engine
+	produced := &budget{ctx: ctx}
+	renderer := engine.Engine{CustomTemplateFuncs: produced.functions()}
 	var seen []any
 	var lookupErr error // Helm keeps only the text of an error
 	if site.Lookup != nil {
-		renderer.CustomTemplateFuncs = template.FuncMap{"lookup": func(apiVersion, kind, namespace, name string) (map[string]any, error) {
+		renderer.CustomTemplateFuncs["lookup"] = func(apiVersion, kind, namespace, name string) (map[string]any, error) {
 			var found map[string]any
 			found, lookupErr = site.Lookup(apiVersion, kind, namespace, name)
 			seen = append(seen, found)
 			return found, lookupErr
-		}}
+		}
 	}
 	files, err := renderer.RenderWithContext(ctx, c.chart, values)
+	if produced.exceeded() {
+		return Output{}, errTooMuchText
+	}
 	if lookupErr != nil {
 		return Output{}, fmt.Errorf("the chart's lookup failed: %w", lookupErr)
 	}
 	if err != nil {
 		return Output{}, c.explain(err, seen)
+	}
+	if err := checkOutputSize(files); err != nil {
+		return Output{}, err
 	}
 	var output Output
 	if output.Pieces, err = c.inOrder(files); err != nil {

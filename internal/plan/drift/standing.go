@@ -9,6 +9,7 @@ import (
 
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/plan/fields"
+	"github.com/kubectl-fed/kubectl-fed/internal/record"
 )
 
 // Standing is how an object differs from the files, as a saved plan finds it.
@@ -17,6 +18,8 @@ type Standing struct {
 	Missing bool        `json:"missing,omitempty"`
 	// Fields has a digest of each live value that an apply would change. Of a stale object it has one for all.
 	Fields map[string]string `json:"fields,omitempty"`
+	// Holders are the other federations that hold it.
+	Holders []string `json:"holders,omitempty"`
 	// Recreated is set if the plan deletes the object before it creates it again.
 	Recreated bool `json:"recreated,omitempty"`
 }
@@ -29,6 +32,7 @@ func (o *Object) Standing(scheduled manifest.Path) Standing {
 	if standing.Missing {
 		return standing
 	}
+	standing.Holders = o.OtherHolders()
 	comparison := o.Compare(o.Label())
 	for _, path := range slices.Concat(comparison.Changed, comparison.Dropped) {
 		if !path.Equals(o.LabelPath()) && path.String() != strings.ReplaceAll(scheduled.String(), "/", ".") {
@@ -100,4 +104,14 @@ func (o *Object) StaleDeparture(found Standing) string {
 		return "it has changed"
 	}
 	return ""
+}
+
+// OtherHolders returns the other federations that hold the live object, each as NAME.NAMESPACE.
+func (o *Object) OtherHolders() (holders []string) {
+	for _, m := range o.Managers {
+		if name, ok := record.FederationOf(m.Manager); ok && m.Manager != o.Federation.Manager() {
+			holders = append(holders, name)
+		}
+	}
+	return holders
 }

@@ -5,7 +5,6 @@ package gate
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -45,21 +44,22 @@ func scaledToZero(live *unstructured.Unstructured) bool {
 	return replicas == int64(0)
 }
 
-// Departure says how a live object is no longer what was applied, or is "".
+// Departure says how a live object is no longer what was applied, or is "". Meddled means that
+// it is someone's edit, which says nothing of the release.
 // Any number of replicas but zero is an autoscaler's ordinary work.
-func (b Baseline) Departure(live *unstructured.Unstructured) string {
+func (b Baseline) Departure(live *unstructured.Unstructured) (departure string, meddled bool) {
 	current, err := b.object.At(live)
 	switch {
 	case err != nil:
-		return err.Error()
+		return err.Error(), false
 	case current.UID() != b.uid:
-		return "someone replaced it after it was applied"
+		return "someone replaced it after it was applied", true
 	case b.mustRun && scaledToZero(live):
-		return "it is scaled to zero, so it proves nothing; scale it up, or set replicas to 0 in the files"
+		return "it is scaled to zero, so it proves nothing; scale it up, or set replicas to 0 in the files", false
 	case current.Fingerprint() != b.fields && !sameButForReplicas(current), b.wholeSpec && current.PodFingerprint() != b.pods:
-		return "someone changed it after it was applied; 'kubectl fed diff' shows how"
+		return "someone changed it after it was applied; 'kubectl fed diff' shows how", true
 	}
-	return ""
+	return "", false
 }
 
 // sameButForReplicas forgives fields that have only changed hands, as when someone
@@ -86,6 +86,3 @@ func Idlers(objects []*manifest.Object) sets.Set[manifest.ID] {
 	}
 	return idlers
 }
-
-// Meddled reports whether a Departure is someone's edit, which says nothing of the release.
-func Meddled(departure string) bool { return strings.HasPrefix(departure, "someone ") }

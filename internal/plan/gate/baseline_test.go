@@ -71,8 +71,8 @@ func TestDeparture(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got := NewBaseline(object, c.guarding, c.mayIdle).Departure(deployment(t, c.now...))
-		if (got == "") != (c.want == "") || !strings.Contains(got, c.want) {
+		got, meddled := NewBaseline(object, c.guarding, c.mayIdle).Departure(deployment(t, c.now...))
+		if (got == "") != (c.want == "") || !strings.Contains(got, c.want) || meddled != strings.HasPrefix(got, "someone") {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/outcome"
 	"github.com/kubectl-fed/kubectl-fed/internal/record"
 )
 
@@ -20,10 +21,20 @@ func DependencyMissing(name string, records []*record.Record) error {
 	return nil
 }
 
-// DependantRemains says why an app must not be deleted, given the records of one that depends on it, or returns nil.
-func DependantRemains(name string, records []*record.Record) error {
-	if len(records) > 0 {
-		return fmt.Errorf("the app %s depends on it, and is still on this cluster\ndelete that first, or add it to --only", name)
+// DependantRemains says why an app must not be deleted while another that depends on it is on the cluster.
+func DependantRemains(name string) error {
+	return fmt.Errorf("the app %s depends on it, and is still on this cluster\n"+
+		"delete that first, or both with --apps; or take this app out of its dependsOn, and apply it", name)
+}
+
+// HeldBack says why an app cannot start on a cluster, given how another that it waits for has
+// fared there in the same run, or returns nil. Goal is what that one had to be, such as "Ready".
+func HeldBack(name string, fared outcome.Outcome, goal string) error {
+	switch fared {
+	case outcome.Passed:
+		return nil
+	case outcome.Suspended:
+		return fmt.Errorf("held back, because the app %s is suspended here\n'kubectl fed resume' lifts that", name)
 	}
-	return nil
+	return fmt.Errorf("held back, because the app %s is not %s here", name, goal)
 }

@@ -2,10 +2,13 @@ package gate
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/outcome"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/waves"
 	"github.com/kubectl-fed/kubectl-fed/internal/record"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
@@ -18,19 +21,27 @@ type Standing struct {
 	Record *record.Record
 }
 
-// Promotion judges an earlier wave. It returns a line for each cluster that has not
-// passed, and whether those are few enough for a later wave to start. Suspended clusters do not count.
+// Promotion judges an earlier wave by what its clusters say. It returns a line for
+// each cluster that has not passed, and whether a later wave may start all the same.
 func Promotion(wave fleet.Wave, clusters []Standing) (faults []string, passed bool) {
-	tested := slices.DeleteFunc(slices.Clone(clusters), func(c Standing) bool { return c.Suspension != nil })
-	for _, c := range tested {
-		if fault := c.fault(wave); fault != "" {
+	outcomes := waves.Outcomes{}
+	for _, c := range clusters {
+		switch fault := c.fault(wave); {
+		case c.Suspension != nil:
+			outcomes[c.Name] = outcome.Suspended
+		case fault != "":
+			outcomes[c.Name] = outcome.Failed
 			faults = append(faults, c.Name+": "+fault)
+		default:
+			outcomes[c.Name] = outcome.Passed
 		}
 	}
-	if len(tested) < len(clusters) && len(faults) == len(tested) {
-		return append(faults, "suspensions leave it no cluster that has passed, so it proves nothing; resume one"), false
+	wave.Clusters = sets.KeySet(outcomes)
+	verdict := waves.Judge(&wave, outcomes)
+	if verdict == waves.Untested {
+		faults = append(faults, "suspensions leave it no cluster that has passed, so it proves nothing; resume one")
 	}
-	return faults, len(faults) <= wave.MaxFailures
+	return faults, verdict == waves.Passed
 }
 
 func (s Standing) fault(wave fleet.Wave) string {

@@ -49,7 +49,9 @@ func TestPromotion(t *testing.T) {
 			t.Errorf("%s: got %q and %t, want %q", name, faults, passed, c.fault)
 		}
 		c.wave.MaxFailures = 1
-		if _, passed := Promotion(c.wave, []Standing{c.standing, {ready, nil}}); passed != (c.fault == "") {
+		other := ready
+		other.Name = "other"
+		if _, passed := Promotion(c.wave, []Standing{c.standing, {other, nil}}); passed != (c.fault == "") {
 			t.Errorf("%s, beside the one failure that is allowed: got %t", name, passed)
 		}
 	}

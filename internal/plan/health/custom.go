@@ -33,7 +33,7 @@ func ofCustom(live *unstructured.Unstructured, reportsStatus bool, habits habits
 	case blank(live) && habits.silent:
 		return ready("")
 	case lags(live):
-		return progressing(unobserved)
+		return notObserved()
 	case blank(live) && reportsStatus:
 		return progressing(unreported)
 	}
@@ -50,7 +50,7 @@ func byGeneralRules(live *unstructured.Unstructured) Health {
 	case stalled.holds() && !stalled.stale:
 		return failed(stalled.String())
 	case stalled.holds(), summary.stale:
-		return progressing(unobserved)
+		return notObserved()
 	case reconciling.holds():
 		return progressing(reconciling.String())
 	case summary.name == "Available" && number(live, 1, "spec", "replicas") == 0:

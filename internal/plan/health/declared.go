@@ -16,13 +16,14 @@ const NotJudged = "not judged: no rule understands its status; readyWhen in the 
 // otherwise as Of does. Where the files could say more, the message tells how.
 func AsDeclared(wanted *manifest.Object, live *unstructured.Unstructured, reportsStatus bool) Health {
 	h := Of(live, reportsStatus)
-	current := h.State != report.StateTerminating && h.Message != unobserved
+	current := h.State != report.StateTerminating && !h.unobserved
 	kind := live.GroupVersionKind().GroupKind()
 	switch criterion, err := ParseCriterion(wanted.ReadyWhen()); {
 	case err == nil:
 		h = criterion.Judge(live)
 	case h.unjudged:
 		h.Message = NotJudged
+		h.NotJudged = true
 	case h.State == report.StateProgressing && blank(live) && !manifest.BuiltIn(kind):
 		h.Message += fmt.Sprintf("\nif this kind never gets a status, annotate it %s: create, or add to the Federation's spec:"+
 			"\n  kinds:\n  - {group: %s, kind: %s, readyWhen: create}", manifest.ReadyWhenAnnotation, kind.Group, kind.Kind)

@@ -24,8 +24,12 @@ type Health struct {
 	Pod string
 	// Ready and Desired count a workload's pods, or a Job's completions.
 	Ready, Desired *int64
+	// NotJudged is set if Message says that the object is Ready only for want of a rule.
+	NotJudged bool
 	// unjudged is set if the object is Ready only because no rule understands its status.
 	unjudged bool
+	// unobserved is set if the status is about an earlier version of the object.
+	unobserved bool
 }
 
 const (
@@ -54,7 +58,7 @@ func judge(live *unstructured.Unstructured, reportsStatus bool) Health {
 		return ofCustom(live, reportsStatus, habitsOf(live))
 	}
 	if lags(live) {
-		return progressing(unobserved)
+		return notObserved()
 	}
 	switch kind {
 	case manifest.Deployment, manifest.StatefulSet, manifest.DaemonSet, manifest.ReplicaSet, replicationController:
@@ -125,4 +129,10 @@ func failed(message string) Health { return Health{State: report.StateFailed, Me
 
 func progressing(message string) Health {
 	return Health{State: report.StateProgressing, Message: message}
+}
+
+func notObserved() Health {
+	h := progressing(unobserved)
+	h.unobserved = true
+	return h
 }

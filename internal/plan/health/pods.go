@@ -50,7 +50,7 @@ func Explain(h Health, live *unstructured.Unstructured, candidates []corev1.Pod)
 	}
 	selector, ok := PodSelector(live)
 	// Until the controller has acted, the pods are those of the version before.
-	if !ok || h.Message == unobserved || flag(live, "spec", "suspend") {
+	if !ok || h.unobserved || flag(live, "spec", "suspend") {
 		return h
 	}
 	isJob := live.GroupVersionKind().GroupKind() == manifest.Job

@@ -51,7 +51,7 @@ func (c *Criterion) Judge(live *unstructured.Unstructured) Health {
 	h := Of(live, false)
 	always := c.path == nil && c.condition == ""
 	switch {
-	case h.State == report.StateTerminating, h.Message == unobserved && !always:
+	case h.State == report.StateTerminating, h.unobserved && !always:
 	case always || c.holds(live):
 		h.State, h.Message = report.StateReady, ""
 	case h.State != report.StateFailed:

@@ -102,7 +102,7 @@ func firstMet(live *unstructured.Unstructured, criteria ...string) *Criterion {
 func (h habits) refine(general Health, live *unstructured.Unstructured) Health {
 	failure, obstacle := firstMet(live, h.failed...), firstMet(live, h.unless...)
 	switch {
-	case general.Message == unobserved:
+	case general.unobserved:
 	case failure != nil:
 		return failed(cmp.Or(general.Message, "its status has "+failure.text))
 	case general.State != report.StateReady:

@@ -80,7 +80,7 @@ func counts(live *unstructured.Unstructured) (ready, desired *int64) {
 
 func ofWorkload(live *unstructured.Unstructured) Health {
 	if _, ok := observedGeneration(live); !ok {
-		return progressing(unobserved)
+		return notObserved()
 	}
 	kind := live.GroupVersionKind().GroupKind()
 	r := replicasOf(live)

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -103,13 +104,12 @@ func secretOnly(clusters []Cluster, latest record.Revision) bool {
 
 // Find returns the newest revision whose id, or else whose commit, starts with some text.
 func Find(clusters []Cluster, text string) (record.Revision, error) {
-	const shortest = 4
-	for _, key := range []func(record.Revision) string{func(r record.Revision) string { return r.ID }, func(r record.Revision) string { return r.Commit }} {
+	for _, key := range revisionKeys {
 		var found record.Revision
 		ids := sets.New[string]()
 		for _, c := range clusters {
 			for _, r := range c.History {
-				if len(text) >= shortest && strings.HasPrefix(key(r), strings.ToLower(text)) {
+				if startsWith(key(r), text) {
 					if ids.Insert(r.ID); !r.Time.Before(found.Time) {
 						found = r
 					}
@@ -122,7 +122,7 @@ func Find(clusters []Cluster, text string) (record.Revision, error) {
 			return found, nil
 		}
 	}
-	return record.Revision{}, fmt.Errorf("there is no revision %q\n'kubectl fed history' lists them; give at least %d digits of an id or a commit", text, shortest)
+	return record.Revision{}, noRevision(text)
 }
 
 // at returns the cluster's own entry for a revision, or else what it ran when that was made.
@@ -134,7 +134,12 @@ func (c Cluster) at(wanted record.Revision) Choice {
 	if own := c.History.Last(same); own.Number > 0 {
 		return Choice{Revision: own}
 	}
-	later := slices.IndexFunc(c.History, func(r record.Revision) bool { return r.Time.After(wanted.Time) })
+	return c.ranAt(wanted.Time)
+}
+
+// ranAt returns what the cluster ran at some time, or zero if that is not known or had not succeeded.
+func (c Cluster) ranAt(moment time.Time) Choice {
+	later := slices.IndexFunc(c.History, func(r record.Revision) bool { return r.Time.After(moment) })
 	if later < 0 {
 		later = len(c.History)
 	}
@@ -144,4 +149,24 @@ func (c Cluster) at(wanted record.Revision) Choice {
 		return Choice{}
 	}
 	return Choice{then, true}
+}
+
+// revisionKeys are what a revision can be named by, the first before the second.
+var revisionKeys = []func(record.Revision) string{
+	func(r record.Revision) string { return r.ID },
+	func(r record.Revision) string { return r.Commit },
+}
+
+// shortestName is how many digits of an id or a commit must be given.
+const shortestName = 4
+
+func startsWith(key, text string) bool {
+	return len(text) >= shortestName && strings.HasPrefix(key, strings.ToLower(text))
+}
+
+// ErrUnknown means that no cluster has a revision of some id or commit.
+var ErrUnknown = errors.New("there is no revision")
+
+func noRevision(text string) error {
+	return fmt.Errorf("%w %q\n'kubectl fed history' lists them; give at least %d digits of an id or a commit", ErrUnknown, text, shortestName)
 }

@@ -20,6 +20,7 @@ type Plan struct {
 	passedOver []verdict
 	dependencies
 	errors, warnings spec.ClusterProblems
+	refused          []refusal
 }
 
 // Decision returns what was decided for a template on a cluster.

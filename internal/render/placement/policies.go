@@ -114,6 +114,7 @@ func (p *Plan) reportPolicies(left sets.Set[*Template]) {
 				name := template.id.String()
 				if g.policy.Spec.Denies() || noneLeft {
 					name += " (" + template.Origin.String() + ")"
+					p.refused = append(p.refused, refusal{g.policy, template})
 				}
 				findings[key] = append(findings[key], name)
 			}
@@ -158,4 +159,15 @@ func listClusters(clusters []*Destination) string {
 	default:
 		return "clusters " + spec.FirstFew(names, 10)
 	}
+}
+
+// refusal is a template of which a Policy has made an error.
+type refusal struct {
+	policy   *spec.Policy
+	template *Template
+}
+
+// Refused reports whether the plan has already reported that a Policy refuses a template.
+func (p *Plan) Refused(policy *spec.Policy, template *Template) bool {
+	return slices.Contains(p.refused, refusal{policy, template})
 }

@@ -1,4 +1,4 @@
-package commands
+package workspace
 
 import (
 	"context"
@@ -19,34 +19,12 @@ func refusal(c *fleet.Cluster, message, hint string) error {
 	return &manifest.Invalid{Problems: []manifest.Problem{{Origin: c.Origin, Message: message, Hint: hint}}}
 }
 
-// byContext reports whether a removal names a federation and contexts, and so has no cluster names to check.
-func (f *loaded) byContext(outline *fleet.Fleet) bool {
-	return f.flags.forRemoval && f.flags.clustersOnly && !outline.Declared
-}
-
-// touched returns the clusters that the run needs: those that it may write, and those that --wave reads.
-func (f *loaded) touched() []*fleet.Cluster { return slices.Concat(f.earlier, f.reached()) }
-
-// reached returns the chosen clusters, without those of the waves after --until-wave.
-func (f *loaded) reached() []*fleet.Cluster {
-	if f.untilWave == "" {
-		return f.chosen
-	}
-	reached := sets.New[string]()
-	for _, wave := range f.Rollout.Waves {
-		if reached = reached.Union(wave.Clusters); wave.Name == f.untilWave {
-			break
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(f.chosen), func(c *fleet.Cluster) bool { return !reached.Has(c.Name) })
-}
-
 // missingContexts has an error for each cluster that the run needs and the kubeconfig lacks.
-func (f *loaded) missingContexts(kubeconfig *cluster.Kubeconfig) (errs []error) {
-	for _, c := range f.touched() {
+func (a *App) missingContexts(kubeconfig *cluster.Kubeconfig) (errs []error) {
+	for _, c := range a.Touched() {
 		if _, err := kubeconfig.Server(c.Context); err != nil {
 			hint := "'kubectl config get-contexts' lists the contexts; --clusters acts on part of the fleet"
-			if slices.Contains(f.earlier, c) {
+			if slices.Contains(a.Earlier, c) {
 				hint = "--wave reads the earlier waves' clusters, for which the viewer's role is enough; --skip-earlier-waves does without them"
 			}
 			if guess := manifest.DidYouMean(c.Context, kubeconfig.Contexts()); guess != "" && !kubeconfig.Has(c.Context) {
@@ -72,10 +50,10 @@ func (t twins) refuseAsSame() error {
 
 // findTwins refuses those that log in alike, and returns the others that the run
 // touches. A twin that is not chosen counts too: its objects are at stake.
-func (f *loaded) findTwins(kubeconfig *cluster.Kubeconfig) (doubtful []twins, errs []error) {
+func (a *App) findTwins(kubeconfig *cluster.Kubeconfig) (doubtful []twins, errs []error) {
 	type place struct{ server, namespace string }
-	places, touched := map[place][]*fleet.Cluster{}, sets.New(f.touched()...)
-	for _, c := range f.Clusters {
+	places, touched := map[place][]*fleet.Cluster{}, sets.New(a.Touched()...)
+	for _, c := range a.Clusters {
 		server, err := kubeconfig.Server(c.Context)
 		if err != nil {
 			continue
@@ -97,23 +75,24 @@ func (f *loaded) findTwins(kubeconfig *cluster.Kubeconfig) (doubtful []twins, er
 
 // tellApart asks the servers whether twins are the same. Where that cannot be told,
 // only a command that reads may go on.
-func (f *loaded) tellApart(ctx context.Context, doubtful []twins, targets []live.Target) error {
+func (a *App) tellApart(ctx context.Context, doubtful []twins) error {
 	names := sets.New[string]()
 	for _, t := range doubtful {
 		names.Insert(t.first.Name, t.second.Name)
 	}
-	asked := slices.DeleteFunc(slices.Concat(targets, f.unselected()), func(t live.Target) bool { return !names.Has(t.Name) })
+	asked := slices.DeleteFunc(slices.Concat(a.Targets, a.Unselected), func(t live.Target) bool { return !names.Has(t.Name) })
 	found, lost := make([]live.Landmarks, len(asked)), map[string]error{}
-	parallel.Each(asked, f.flags.concurrency, func(i int, target live.Target) {
+	parallel.Each(asked, a.connector.Concurrency, func(i int, target live.Target) {
 		defer target.Client.Disconnect()
 		found[i] = target.Landmarks(ctx)
 	})
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	f.landmarks = map[string]live.Landmarks{}
+	a.Landmarks = map[string]live.Landmarks{}
 	for i, target := range asked {
-		f.landmarks[target.Name], lost[target.Name] = found[i], target.Client.Lost()
+		a.Landmarks[target.Name] = found[i]
+		lost[target.Name] = target.Client.Lost()
 	}
 
 	var errs []error
@@ -123,8 +102,8 @@ func (f *loaded) tellApart(ctx context.Context, doubtful []twins, targets []live
 		if lost[t.first.Name] != nil {
 			t.first, t.second = t.second, t.first
 		}
-		switch same, known := f.landmarks[t.first.Name].Compare(f.landmarks[t.second.Name]); {
-		case refused.Has(t.second), known && !same, !known && f.flags.readOnly:
+		switch same, known := a.Landmarks[t.first.Name].Compare(a.Landmarks[t.second.Name]); {
+		case refused.Has(t.second), known && !same, !known && a.Files.Purpose.ReadOnly():
 			continue
 		case same:
 			errs = append(errs, t.refuseAsSame())

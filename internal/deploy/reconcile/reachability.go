@@ -13,16 +13,16 @@ import (
 // A cluster that is down is tried at least this often.
 const maxDownPause = 5 * time.Second
 
-// sight knows which clusters answer. All apps share it.
-type sight struct {
+// reachability knows which clusters answer. All apps share it.
+type reachability struct {
 	Config
 	// ask has a cluster probed.
 	ask func(cluster string)
 
 	mu       sync.Mutex
 	clusters map[string]*contact
-	// blind is the last moment at which most clusters were down, so that the fault was likely on this side.
-	blind time.Time
+	// mostDown is the last moment at which most clusters were down, so that the fault was likely on this side.
+	mostDown time.Time
 }
 
 type contact struct {
@@ -32,9 +32,11 @@ type contact struct {
 	down      error
 }
 
-func newSight(config Config, ask func(string)) *sight { return &sight{Config: config, ask: ask} }
+func newReachability(config Config, ask func(string)) *reachability {
+	return &reachability{Config: config, ask: ask}
+}
 
-func (s *sight) enlist(revisions []*Revision) {
+func (s *reachability) track(revisions []*Revision) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	current := map[string]*contact{}
@@ -56,7 +58,7 @@ func (s *sight) enlist(revisions []*Revision) {
 }
 
 // client returns a new one for a target. If the cluster is down, its requests fail at once.
-func (s *sight) client(target live.Target) *cluster.Client {
+func (s *reachability) client(target live.Target) *cluster.Client {
 	client := target.Client.Fresh()
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -66,24 +68,24 @@ func (s *sight) client(target live.Target) *cluster.Client {
 	return client
 }
 
-func (s *sight) down(name string) bool {
+func (s *reachability) down(name string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.clusters[name] != nil && s.clusters[name].down != nil
 }
 
-// lostFor returns how long a cluster has been down while most of the others were in sight.
-func (s *sight) lostFor(name string) time.Duration {
+// lostFor returns how long a cluster has been down while most of the others answered.
+func (s *reachability) lostFor(name string) time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	c := s.clusters[name]
-	if s.noteBlindness(); c == nil || c.down == nil {
+	if s.noteIfMostAreDown(); c == nil || c.down == nil {
 		return 0
 	}
-	return min(time.Since(c.suspected), time.Since(s.blind))
+	return min(time.Since(c.suspected), time.Since(s.mostDown))
 }
 
-func (s *sight) noteBlindness() {
+func (s *reachability) noteIfMostAreDown() {
 	down := 0
 	for _, c := range s.clusters {
 		if c.down != nil {
@@ -91,18 +93,18 @@ func (s *sight) noteBlindness() {
 		}
 	}
 	if 2*down > len(s.clusters) {
-		s.blind = time.Now()
+		s.mostDown = time.Now()
 	}
 }
 
 // check suspects a cluster if a run has lost it.
-func (s *sight) check(target live.Target) {
+func (s *reachability) check(target live.Target) {
 	if target.Client.Broken() {
 		s.suspect(target.Name)
 	}
 }
 
-func (s *sight) suspect(name string) {
+func (s *reachability) suspect(name string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if c := s.clusters[name]; c != nil && c.suspected.IsZero() {
@@ -112,7 +114,7 @@ func (s *sight) suspect(name string) {
 }
 
 // probe asks a suspected cluster over a new connection, which is refused at once where an old one would be retried.
-func (s *sight) probe(ctx context.Context, name string) (_ next, returned bool) {
+func (s *reachability) probe(ctx context.Context, name string) (_ next, returned bool) {
 	s.mu.Lock()
 	c := s.clusters[name]
 	if c == nil || c.suspected.IsZero() {
@@ -131,7 +133,7 @@ func (s *sight) probe(ctx context.Context, name string) (_ next, returned bool) 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	wasDown := c.down != nil
-	s.noteBlindness()
+	s.noteIfMostAreDown()
 	if c.down = err; err != nil {
 		if !wasDown {
 			s.Log.Error("the cluster is down", "cluster", name, "error", err)

@@ -1,0 +1,59 @@
+package apply
+
+import (
+	"time"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan"
+	"github.com/kubectl-fed/kubectl-fed/internal/record"
+)
+
+// DryRun says how much of a run is real.
+type DryRun string
+
+// The kinds of run.
+const (
+	ForReal DryRun = ""
+	// DryRunClient only reads.
+	DryRunClient DryRun = "client"
+	// DryRunServer has the server check every change, and store none.
+	DryRunServer DryRun = "server"
+)
+
+// Options are the user's choices for a run, and what it needs to know of the runs around it.
+type Options struct {
+	plan.Permissions
+	DryRun          DryRun
+	CreateNamespace bool
+	// Describe gives each change of a dry run its text, and ShowSecrets does not mask that.
+	Describe, ShowSecrets bool
+	// Diff goes on past what would stop an apply, such as a conflict, to show all that it can.
+	Diff bool
+	// Wait prepares for a wait after the apply.
+	Wait bool
+	// Timeout is how long objects may take to become Ready.
+	Timeout time.Duration
+	// Runner tells a second run who holds the lock.
+	Runner string
+	// Membership is what the record is to say of the fleet. If it is nil, that stays as it is.
+	Membership *record.Membership
+	// Needs, unless it is nil, names the apps that the record is to list as dependencies.
+	Needs *[]string
+	// UnderLockOf names a run of this process with which the caller takes turns. This one need not wait for its lock.
+	UnderLockOf string
+	// Run is what the history is to say of this run.
+	Run record.Run
+	// History is how many revisions the cluster keeps.
+	History int
+	// HandedBy, if set, reports whether a field manager is that of another app, which gives an object up on a cluster.
+	HandedBy func(cluster, manager string, id manifest.ID) bool
+	// SkipWait, if set, names the workloads that need not be waited for.
+	SkipWait func(manifest.ID) bool
+	// Wave is set if the cluster is in one.
+	Wave *fleet.Wave
+	// Undoable keeps what RollBack needs.
+	Undoable bool
+	// DespiteSuspension lets a rollback write to a suspended cluster, which stays suspended.
+	DespiteSuspension bool
+}

@@ -1,0 +1,145 @@
+package deploy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
+	"github.com/kubectl-fed/kubectl-fed/internal/inspect/history"
+	"github.com/kubectl-fed/kubectl-fed/internal/load/workspace"
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/revisions"
+)
+
+// Revision is the source that gives what the clusters have stored of an earlier release.
+type Revision struct {
+	// Files only have to name the apps and their clusters.
+	Files workspace.Files
+	// To is the start of an id or of a commit. If it is "", the last release is undone.
+	To string
+}
+
+func (r Revision) apps(ctx context.Context, connector *workspace.Connector, _ *Request) (*workspace.List, error) {
+	r.Files.Purpose = workspace.ToReach
+	return r.Files.Apps(ctx, connector)
+}
+
+// complete gives each cluster the objects of the revision that it goes back to.
+func (r Revision) complete(ctx context.Context, d *Deployment) error {
+	read := make([][]history.Cluster, len(d.Apps))
+	histories := make([]revisions.App, len(d.Apps))
+	parallel.Each(d.Apps, appsReadAtOnce, func(i int, app *workspace.App) {
+		read[i] = history.Read(ctx, app.Targets, d.connector.Concurrency)
+		histories[i] = revisions.App{Name: app.Name, Clusters: history.Histories(read[i])}
+	})
+	if !slices.ContainsFunc(histories, func(app revisions.App) bool { return len(app.Clusters) > 0 }) {
+		for i, app := range d.Apps {
+			d.warnOfMissingHistories(app, read[i])
+		}
+		return errors.Join(history.Unread(slices.Concat(read...)), errors.New("there is no revision to go back to"))
+	}
+	choices, err := revisions.Goal{To: r.To, Many: d.Many, Named: r.Files.Only != nil}.Choose(histories)
+	if err != nil {
+		return err
+	}
+	apps := slices.Clone(d.Apps)
+	err = d.Each(func(app *workspace.App) error {
+		i := slices.Index(apps, app)
+		return d.goBack(ctx, app, read[i], choices[i])
+	})
+	d.Apps = slices.DeleteFunc(d.Apps, func(app *workspace.App) bool { return len(app.Targets) == 0 })
+	if err == nil && len(d.Apps) == 0 {
+		return errors.New("there is no revision to go back to")
+	}
+	// What the files of the other apps want says nothing of what those run.
+	d.LeftOut = nil
+	return err
+}
+
+// appsReadAtOnce bounds the requests while histories are read.
+const appsReadAtOnce = 8
+
+func (d *Deployment) warnOfMissingHistories(app *workspace.App, clusters []history.Cluster) {
+	for _, c := range clusters {
+		if c.Err == nil && len(c.Record.History) == 0 && !d.Many {
+			d.warn(app, fmt.Sprintf("%s: there is no history of %q in namespace %s, so it is left as it is",
+				c.Name, c.Federation.Name, c.Federation.Namespace))
+		}
+	}
+}
+
+// goBack replaces an app's targets by those that lead to the chosen revisions, and holds their objects to the
+// Policies. A cluster that cannot be read fails alone, since an outage is when a rollback is needed.
+func (d *Deployment) goBack(ctx context.Context, app *workspace.App, clusters []history.Cluster, choices revisions.Choices) error {
+	d.warnOfMissingHistories(app, clusters)
+	errs := make([]error, len(clusters))
+	parallel.Each(clusters, d.connector.Concurrency, func(i int, c history.Cluster) {
+		defer c.Client.Disconnect()
+		choice, goesBack := choices.On[c.Name]
+		switch {
+		case c.Err != nil:
+			c.Client.Fail(c.Err)
+			c.Want(&fleet.Cluster{})
+			c.Part = nil
+			app.Targets[i] = c.Target
+		case goesBack:
+			app.Targets[i], errs[i] = c.Back(ctx, choice.Revision)
+		}
+		if errs[i] != nil {
+			errs[i] = fmt.Errorf("%s: %w\nname another revision with --to, or leave the cluster out with --clusters", c.Name, errs[i])
+		}
+	})
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	objects := map[string][]*manifest.Object{}
+	var targets []live.Target
+	var chosen []*fleet.Cluster
+	for i, target := range app.Targets {
+		if _, goesBack := choices.On[target.Name]; goesBack || clusters[i].Err != nil {
+			c := app.Chosen[i]
+			objects[c.Name] = target.AllObjects()
+			// Without Cluster documents, a cluster has the name that its record gives it.
+			c.Name = target.Name
+			c.Objects = target.Objects
+			c.Releases = target.Releases
+			c.Err = clusters[i].Err
+			if target.Part != nil {
+				c.Masked = target.Part().Clusters[0].Masked
+			}
+			targets = append(targets, target)
+			chosen = append(chosen, c)
+		}
+	}
+	app.Targets = targets
+	app.Chosen = chosen
+	if err := app.CheckPolicies(objects); err != nil {
+		return err
+	}
+	d.setWayBack(app, choices)
+	for _, line := range choices.Describe() {
+		d.connector.Observer.Note(d.about(app, line))
+	}
+	return nil
+}
+
+// setWayBack completes the options from the revisions that were opened.
+func (d *Deployment) setWayBack(app *workspace.App, choices revisions.Choices) {
+	options := d.options[app]
+	options.DespiteSuspension = true
+	options.Describe = d.Describes()
+	options.History = 0
+	options.Run.Commit = choices.Commit()
+	var parts []*fleet.Fleet
+	for _, target := range app.Targets {
+		if target.Part != nil {
+			parts = append(parts, target.Part())
+			options.History = max(options.History, target.Part().History)
+		}
+	}
+	options.Workloads = fleet.JoinWorkloads(parts)
+}

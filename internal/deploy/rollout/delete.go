@@ -1,0 +1,49 @@
+package rollout
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/apply"
+	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
+	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+)
+
+// Delete removes the federation from every target.
+func Delete(ctx context.Context, targets []live.Target, options Options, removal apply.Removal) Result {
+	return perform(ctx, targets, options, func(ctx context.Context, r *run) {
+		r.each(r.members, func(m *member) { m.delete(ctx, removal) })
+	})
+}
+
+func (m *member) delete(ctx context.Context, removal apply.Removal) {
+	leave := m.admit(ctx, func() error {
+		if removal.Orphan {
+			return nil
+		}
+		return m.checkDependants(ctx)
+	})
+	defer leave()
+	defer m.tellSiblings()
+
+	options := m.run.Options.Options
+	options.Timeout = removal.Timeout
+	m.session = apply.OpenForDeletion(ctx, m.Target, options)
+
+	removal.Approved = m.run.Approved.removals(m.Name)
+	removal.Insist = true
+	removal.Kept = sets.New[manifest.ID]()
+	for _, object := range m.Objects {
+		if manifest.Kept(&object.Unstructured) {
+			// The files may give a namespace to a kind that turns out to have none.
+			removal.Kept.Insert(object.ID(), object.InNamespace("").ID())
+		}
+	}
+	m.session.Prune(ctx, removal)
+	if !m.session.Failed() {
+		// The record may stay for a Namespace or a claim, which needs no other app.
+		m.session.Record().DependsOn = nil
+	}
+	m.Close(ctx)
+}
