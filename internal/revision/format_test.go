@@ -2,6 +2,10 @@ package revision
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
 	"reflect"
 	"slices"
@@ -48,7 +52,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func TestVersion1Opens(t *testing.T) {
+func TestEveryVersionOpens(t *testing.T) {
 	var secret unstructured.Unstructured
 	if err := secret.UnmarshalJSON(must(os.ReadFile("testdata/history.v1.json"))); err != nil {
 		t.Fatal(err)
@@ -56,7 +60,7 @@ func TestVersion1Opens(t *testing.T) {
 	if got := must(Unpack(must(Piece(&secret, record.Content{Token: "token"})))); !reflect.DeepEqual(got, sample()) {
 		t.Errorf("the history's Secret gave %+v", got)
 	}
-	for file, key := range map[string]string{"plain.v1.plan": "", "age.v1.plan": "key"} {
+	for file, key := range map[string]string{"plain.v1.plan": "", "age.v1.plan": "key", "plain.v2.plan": ""} {
 		if got := must(DecodePlan(must(os.ReadFile("testdata/"+file)), key)); !reflect.DeepEqual(got, samplePlan()) {
 			t.Errorf("%s gave %+v", file, got)
 		}
@@ -90,6 +94,26 @@ func TestBadPlans(t *testing.T) {
 	} {
 		if _, err := DecodePlan(c.content, c.key); err == nil || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("got %v, want %q", err, c.says)
+		}
+	}
+}
+
+func TestAPlanThatNoDiffCouldHaveSavedIsRefused(t *testing.T) {
+	const us = `"clusters":[{"name":"us"}],"found":{"us":{}}`
+	for content, want := range map[string]error{
+		`{"apps":[{` + us + `}]}`:              nil,
+		`{}`:                                   errDamaged,
+		`{"apps":[{"apps":[{}]}]}`:             errDamaged,
+		`{"apps":[{"found":{"us":{}}}]}`:       errDamaged,
+		`{"apps":[{` + us + `,"rollout":{}}]}`: errDamaged,
+		`{"apps":[{` + us + `},{` + us + `}],"many":true}`:                    errDamaged,
+		`{"apps":[{` + us + `,"federation":"a","dependsOn":[{"name":"a"}]}]}`: errDamaged,
+		`{"apps":[` + strings.Repeat("{},", maxMaps) + `{}]}`:                 errTooLarge,
+	} {
+		body := must(pack(json.RawMessage(content)))
+		file := append(fmt.Appendf(nil, planHeader, planVersion, "plain", sha256.Sum256(body)), body...)
+		if _, err := DecodePlan(file, ""); !errors.Is(err, want) {
+			t.Errorf("%.80s gave %v, want %v", content, err, want)
 		}
 	}
 }
