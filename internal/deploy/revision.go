@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,7 +41,7 @@ func (r Revision) complete(ctx context.Context, d *Deployment) error {
 		for i, app := range d.Apps {
 			d.warnOfMissingHistories(app, read[i])
 		}
-		return errors.Join(history.Unread(slices.Concat(read...)), errors.New("there is no revision to go back to"))
+		return cmp.Or(history.Unread(slices.Concat(read...)), errors.New("there is no revision to go back to"))
 	}
 	choices, err := revisions.Goal{To: r.To, Many: d.Many, Named: r.Files.Only != nil}.Choose(histories)
 	if err != nil {
