@@ -1,0 +1,211 @@
+package e2e
+
+import (
+	"net/http"
+	"sync"
+	"testing"
+)
+
+// A scenario is one release to us, eu and ap. Every way in must leave the clusters as it says.
+type scenario struct {
+	name string
+
+	// first are the documents that run before the release, and next those of the release.
+	// Each also gets the ConfigMap settings, whose value goes from 1 to 2.
+	first, next []string
+	// spec is the Federation's spec in the release.
+	spec  string
+	prune bool
+	// policy is the content of a file for --policy. A plan is saved without it, and meets it when it is applied.
+	policy string
+	// only keeps --apps from applying the other apps in the folder.
+	only bool
+
+	// disturb runs after the first release.
+	disturb func(*user)
+	// planFirst saves the plan before the disturbance, which would stop the diff.
+	planFirst bool
+
+	want ending
+	// except holds the differences that are intended, by the name of the way in.
+	except map[string]ending
+}
+
+// An ending is an exit code, and each cluster's ConfigMaps as "NAME=VALUE ...", sorted by name.
+// The reconciler has an exit code only if it is 2, since it otherwise keeps running.
+type ending struct {
+	exit       int
+	us, eu, ap string
+}
+
+const (
+	oldSettings = "settings=1"
+	newSettings = "settings=2"
+
+	canaryOfOne = "waves: [{name: canary, clusters: {names: [us]}}]"
+	canaryOfTwo = "waves: [{name: canary, clusters: {names: [us, eu]}, maxFailures: 1}]"
+)
+
+var (
+	neverReadyOnUS = []string{deployment("web", "", tooBig), place("Deployment", "web", "us")}
+	movingOnUS     = []string{configMap("moving", "v: '1'"), place("ConfigMap", "moving", "us")}
+	movingOnEU     = []string{configMap("moving", "v: '1'"), place("ConfigMap", "moving", "eu")}
+	notInUS        = ours("Policy", "not-in-us", "resources: [{name: settings}], allow: {names: [eu, ap]}, action: Deny")
+)
+
+var scenarios = []scenario{
+	{
+		name: "a failed canary halts the release",
+		spec: "rollout: {timeout: 2s, " + canaryOfOne + "}",
+		next: neverReadyOnUS,
+		want: ending{exit: 1, us: newSettings, eu: oldSettings, ap: oldSettings},
+	},
+	{
+		name: "a failed canary is rolled back if the files ask for it",
+		spec: "rollout: {timeout: 2s, onFailure: Rollback, " + canaryOfOne + "}",
+		next: neverReadyOnUS,
+		want: ending{exit: 1, us: oldSettings, eu: oldSettings, ap: oldSettings},
+	},
+	{
+		name:    "a suspended canary halts the release",
+		spec:    "rollout: {" + canaryOfOne + "}",
+		disturb: func(u *user) { u.fed(0, "suspend", "-f", appFile, "--clusters", "us", "--reason", "paged") },
+		want:    ending{exit: 1, us: oldSettings, eu: oldSettings, ap: oldSettings},
+	},
+	{
+		name:    "failures within maxFailures let the release through",
+		spec:    "rollout: {" + canaryOfTwo + "}",
+		disturb: func(u *user) { u.refuseConfigMap("us", "settings", http.StatusUnprocessableEntity) },
+		want:    ending{exit: 1, us: oldSettings, eu: newSettings, ap: newSettings},
+	},
+	{
+		name: "failures beyond maxFailures halt the release",
+		spec: "rollout: {" + canaryOfTwo + "}",
+		disturb: func(u *user) {
+			u.refuseConfigMap("us", "settings", http.StatusUnprocessableEntity)
+			u.refuseConfigMap("eu", "settings", http.StatusUnprocessableEntity)
+		},
+		want: ending{exit: 1, us: oldSettings, eu: oldSettings, ap: oldSettings},
+	},
+	{
+		name: "a lasting and a passing failure count towards the same maxFailures",
+		spec: "rollout: {" + canaryOfTwo + "}",
+		disturb: func(u *user) {
+			u.refuseConfigMap("us", "settings", http.StatusUnprocessableEntity)
+			u.refuseConfigMap("eu", "settings", http.StatusForbidden)
+		},
+		want: ending{exit: 1, us: oldSettings, eu: oldSettings, ap: oldSettings},
+	},
+	{
+		name:    "a halted release prunes nothing",
+		spec:    "rollout: {" + canaryOfOne + "}",
+		first:   []string{configMap("old", "v: '1'")},
+		prune:   true,
+		disturb: func(u *user) { u.refuseConfigMap("eu", "settings", http.StatusUnprocessableEntity) },
+		want:    ending{exit: 1, us: "old=1 settings=2", eu: "old=1 settings=1", ap: "old=1 settings=2"},
+		except: map[string]ending{
+			// The reconciler prunes each wave once it has passed.
+			byReconcile: {us: "settings=2", eu: "old=1 settings=1", ap: "old=1 settings=2"},
+		},
+	},
+	{
+		name:  "a move prunes its source",
+		first: movingOnUS,
+		next:  movingOnEU,
+		prune: true,
+		want:  ending{exit: 0, us: newSettings, eu: "moving=1 settings=2", ap: newSettings},
+	},
+	{
+		name:  "a move into a later wave prunes its source",
+		spec:  "rollout: {" + canaryOfOne + "}",
+		first: movingOnUS,
+		next:  movingOnEU,
+		prune: true,
+		want:  ending{exit: 0, us: newSettings, eu: "moving=1 settings=2", ap: newSettings},
+	},
+	{
+		name:    "a move whose destination fails keeps its source",
+		first:   movingOnUS,
+		next:    movingOnEU,
+		prune:   true,
+		disturb: func(u *user) { u.refuseConfigMap("eu", "moving", http.StatusUnprocessableEntity) },
+		want:    ending{exit: 1, us: "moving=1 settings=2", eu: newSettings, ap: newSettings},
+	},
+	{
+		name:    "a dependency that is there lets the release through",
+		spec:    "dependsOn: [base-$NS]",
+		disturb: func(u *user) { u.applyBase(0) },
+		want:    ending{exit: 0, us: "base=1 settings=2", eu: "base=1 settings=2", ap: "base=1 settings=2"},
+	},
+	{
+		name:    "a missing dependency holds back that cluster",
+		spec:    "dependsOn: [base-$NS]",
+		only:    true,
+		disturb: func(u *user) { u.applyBase(0, "--clusters", "us,ap") },
+		want:    ending{exit: 1, us: "base=1 settings=2", eu: oldSettings, ap: "base=1 settings=2"},
+	},
+	{
+		name: "a failing dependency holds back that cluster",
+		spec: "dependsOn: [base-$NS]",
+		disturb: func(u *user) {
+			u.refuseConfigMap("eu", "base", http.StatusUnprocessableEntity)
+			u.applyBase(1)
+		},
+		want: ending{exit: 1, us: "base=1 settings=2", eu: oldSettings, ap: "base=1 settings=2"},
+	},
+	{
+		name: "a Policy in the files refuses the whole release",
+		next: []string{notInUS},
+		want: ending{exit: 2, us: oldSettings, eu: oldSettings, ap: oldSettings},
+	},
+	{
+		name:   "a Policy from the flag refuses the whole release",
+		policy: notInUS,
+		want:   ending{exit: 2, us: oldSettings, eu: oldSettings, ap: oldSettings},
+	},
+	{
+		name:    "another run's lock holds back that cluster",
+		disturb: func(u *user) { u.lockAsAnotherRun("eu") },
+		want:    ending{exit: 1, us: newSettings, eu: oldSettings, ap: newSettings},
+	},
+	{
+		name:      "a cluster that is down holds back no other",
+		disturb:   func(u *user) { u.cutOff("eu") },
+		planFirst: true,
+		want:      ending{exit: 1, us: newSettings, eu: oldSettings, ap: newSettings},
+		except: map[string]ending{
+			// A plan is refused as a whole if a cluster cannot be read.
+			bySavedPlan: {exit: 2, us: oldSettings, eu: oldSettings, ap: oldSettings},
+		},
+	},
+	{
+		name:      "a canary that is down halts the release",
+		spec:      "rollout: {" + canaryOfOne + "}",
+		disturb:   func(u *user) { u.cutOff("us") },
+		planFirst: true,
+		want:      ending{exit: 1, us: oldSettings, eu: oldSettings, ap: oldSettings},
+		except: map[string]ending{
+			// A plan is refused as a whole if a cluster cannot be read.
+			bySavedPlan: {exit: 2, us: oldSettings, eu: oldSettings, ap: oldSettings},
+		},
+	},
+}
+
+func TestEveryWayInLeavesTheClustersAlike(t *testing.T) {
+	needServers(t)
+	t.Parallel()
+	for _, s := range scenarios {
+		t.Run(s.name, func(t *testing.T) {
+			t.Parallel()
+
+			// The ways mostly wait, for a timeout or a lock, so they share one of the test runner's slots.
+			var running sync.WaitGroup
+			for name, way := range waysIn {
+				running.Go(func() {
+					t.Run(name, func(t *testing.T) { s.play(t, name, way) })
+				})
+			}
+			running.Wait()
+		})
+	}
+}
