@@ -96,7 +96,9 @@ func (m recordMover) secretsIn(namespace string) cluster.Collection {
 }
 
 // copySecret stores a Secret's content under another name. One that is missing stays so.
-func (m recordMover) copySecret(ctx context.Context, secret *unstructured.Unstructured, to manifest.ID) (*unstructured.Unstructured, error) {
+func (m recordMover) copySecret(
+	ctx context.Context, secret *unstructured.Unstructured, to manifest.ID,
+) (*unstructured.Unstructured, error) {
 	if secret == nil {
 		return nil, nil
 	}

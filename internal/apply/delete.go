@@ -52,7 +52,8 @@ func OpenForDeletion(ctx context.Context, target live.Target, options Options) *
 		s.err = fmt.Errorf("there is no record, so nothing is deleted, though %s has the federation's label\n"+
 			"apply once to record the objects again, then delete", found[labelled].Wanted.ID())
 	default:
-		s.warnings.add(fmt.Sprintf("there is no record of %q in namespace %s, so there is nothing to delete", target.Federation.Name, target.Federation.Namespace))
+		s.warnings.add(fmt.Sprintf("there is no record of %q in namespace %s, so there is nothing to delete", target.Federation.Name,
+			target.Federation.Namespace))
 	}
 	return s
 }

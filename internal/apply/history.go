@@ -46,7 +46,9 @@ func (h *historyWriter) archive() archive.Archive {
 // note puts the run's revision into the next record, if the history has to tell of it.
 func (h *historyWriter) note(ctx context.Context, doing work) error {
 	next, target, options := h.journal.next, h.journal.target, h.journal.options
-	run := revisions.Run{ID: target.Revision, Changes: doing.changes, Undoes: target.Undoes != "", Waits: options.Wait, InWave: options.Wave != nil}
+	run := revisions.Run{
+		ID: target.Revision, Changes: doing.changes, Undoes: target.Undoes != "", Waits: options.Wait, InWave: options.Wave != nil,
+	}
 	if target.Part == nil || h.decided || !run.Concerns(next.History) {
 		return nil
 	}
@@ -142,6 +144,7 @@ func (h *historyWriter) close(ctx context.Context) {
 		return // The run has warned that it could store nothing.
 	}
 	if err != nil && h.journal.interruption(ctx) == nil {
-		h.warnings.add(fmt.Sprintf("some Secrets of old revisions, named %s.history.*, are left: %v", h.journal.target.Federation.RecordID().Name, err))
+		h.warnings.add(fmt.Sprintf("some Secrets of old revisions, named %s.history.*, are left: %v",
+			h.journal.target.Federation.RecordID().Name, err))
 	}
 }

@@ -30,7 +30,9 @@ func (h *helmReleases) runHooks(ctx context.Context, r release.Release, moment p
 	name := moment.Of(r.Pending)
 	var succeeded []*task
 	for _, hook := range plan.Hooks(r.Hooks, moment, r.Pending) {
-		t := &task{Operation: plan.Operation{Object: &drift.Object{Item: &snapshot.Item{Wanted: hook}, Federation: h.target.Federation}}, hook: name}
+		t := &task{
+			Operation: plan.Operation{Object: &drift.Object{Item: &snapshot.Item{Wanted: hook}, Federation: h.target.Federation}}, hook: name,
+		}
 		h.hooks = append(h.hooks, t)
 		h.target.Progress(fmt.Sprintf("running the %s hook %s", name, hook.ID()), 0, 0)
 		if err := h.runHook(ctx, &e, t); err != nil {
@@ -54,7 +56,8 @@ func (h *helmReleases) runHook(ctx context.Context, e *executor, t *task) error 
 	if err := h.journal.interruption(ctx); err != nil {
 		return err
 	}
-	object, err := drift.New(live.Read(ctx, h.target.Client, []*manifest.Object{t.Wanted}, live.Options{})[0], h.target.Federation, &snapshot.Snapshot{})
+	object, err := drift.New(live.Read(ctx, h.target.Client, []*manifest.Object{t.Wanted}, live.Options{})[0], h.target.Federation,
+		&snapshot.Snapshot{})
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,8 @@ func (s *Session) lookForNamesakes(ctx context.Context) (wait func()) {
 		// This is only advice, and few roles may list in all namespaces.
 		found, _ := live.SomeNamesakes(ctx, target.Client, target.Federation.Name)
 		for _, other := range found {
-			if other.Err == nil && other.ID != target.Federation && target.WasCalled(other.Record.Cluster) && other.Record.SameObjects(target.Objects) {
+			if other.Err == nil && other.ID != target.Federation && target.WasCalled(other.Record.Cluster) &&
+				other.Record.SameObjects(target.Objects) {
 				s.names.namesake = other.ID
 			}
 		}

@@ -181,7 +181,8 @@ func (h *helmReleases) rollBack(ctx context.Context, found *record.Record) (errs
 
 // leaving reads the releases that are on record, and no longer in the files.
 func (h *helmReleases) leaving(ctx context.Context, removal Removal) (leaving []release.Release, _ error) {
-	for _, id := range slices.SortedFunc(maps.Keys(h.journal.next.Releases), func(a, b release.ID) int { return strings.Compare(a.String(), b.String()) }) {
+	for _, id := range slices.SortedFunc(maps.Keys(h.journal.next.Releases),
+		func(a, b release.ID) int { return strings.Compare(a.String(), b.String()) }) {
 		if h.target.Partial || slices.ContainsFunc(h.all, func(r release.Release) bool { return r.ID == id }) {
 			continue
 		}

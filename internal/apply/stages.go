@@ -67,7 +67,9 @@ func tasksByID(tasks []*task) map[manifest.ID]*task {
 
 // waiter returns a waiter for objects that have been applied. If guarding, a stage or a wave depends on them.
 func (e *executor) waiter(tasks []*task, guarding bool) *readiness.Waiter {
-	w := &readiness.Waiter{Target: e.target, SkipWait: e.options.SkipWait, Baselines: map[manifest.ID]gate.Baseline{}, Jobs: map[manifest.ID]string{}}
+	w := &readiness.Waiter{
+		Target: e.target, SkipWait: e.options.SkipWait, Baselines: map[manifest.ID]gate.Baseline{}, Jobs: map[manifest.ID]string{},
+	}
 	w.Objects = nil
 	idlers := gate.Idlers(e.target.Objects)
 	for _, t := range tasks {

@@ -41,7 +41,8 @@ func (c *cli) applyCommand() *cobra.Command {
 	flags.addMessageFlag()
 	flags.addTimeoutFlag(rolloutTimeoutUsage)
 	set := command.Flags()
-	set.BoolVar(&flags.chosen.Preflight, "preflight", false, "Dry-run every change on every cluster first, and write nothing anywhere if one fails.")
+	set.BoolVar(&flags.chosen.Preflight, "preflight", false,
+		"Dry-run every change on every cluster first, and write nothing anywhere if one fails.")
 	set.BoolVarP(&flags.yes, "yes", "y", false, "Do not ask before pruning.")
 	set.BoolVar(&flags.chosen.Wait, "wait", false, "Wait until every object is Ready.")
 	planPath := set.String("plan", "", "Apply a plan that diff --save-plan wrote, in place of the files.")

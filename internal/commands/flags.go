@@ -78,7 +78,8 @@ func addFileFlags(command *cobra.Command) *fleetFlags {
 	flags.StringSliceVarP(&f.given.Paths, "filename", "f", nil, "File or folder to read, or - for standard input. (default ./fed.yaml)")
 	flags.StringVarP(&f.given.Kustomize, "kustomize", "k", "", "Folder with a kustomization to build. It can be combined with -f.")
 	flags.StringVar(&f.given.Name, "name", "", "Name of the federation, if the files have no Federation.")
-	flags.StringSliceVar(&f.given.Contexts, "contexts", nil, "Kubeconfig contexts that make up the fleet, if the files have no Cluster. * is a wildcard.")
+	flags.StringSliceVar(&f.given.Contexts, "contexts", nil,
+		"Kubeconfig contexts that make up the fleet, if the files have no Cluster. * is a wildcard.")
 	addCompletions(command, f)
 	return f
 }

@@ -120,7 +120,8 @@ func (c *cli) importLive(ctx context.Context, flags importFlags) error {
 		return err
 	}
 	file := filepath.Join(flags.dir, startingFile)
-	c.printer.Line(fmt.Sprintf("Wrote %s. Templates: %d, Placements: %d, Overrides: %d.", file, folder.Templates, folder.Placements, folder.Overrides))
+	c.printer.Line(fmt.Sprintf("Wrote %s. Templates: %d, Placements: %d, Overrides: %d.", file, folder.Templates, folder.Placements,
+		folder.Overrides))
 	c.printer.Line(fmt.Sprintf("Next, check it with 'kubectl fed diff -f %s'.", file))
 	return nil
 }

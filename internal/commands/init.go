@@ -59,7 +59,10 @@ func (c *cli) init(ctx context.Context, flags *fleetFlags) error {
 	if err != nil {
 		return err
 	}
-	file := starter.File{Name: cmp.Or(app.Name, starter.NameFor(dir)), Namespace: *flags.kube.Namespace, Paths: flags.given.Paths, Clusters: make([]fleet.Cluster, len(app.Targets))}
+	file := starter.File{
+		Name: cmp.Or(app.Name, starter.NameFor(dir)), Namespace: *flags.kube.Namespace, Paths: flags.given.Paths,
+		Clusters: make([]fleet.Cluster, len(app.Targets)),
+	}
 	if flags.given.Kustomize != "" {
 		file.Kustomizations = []string{flags.given.Kustomize}
 	}

@@ -51,7 +51,8 @@ func (c *cli) owners(ctx context.Context, flags *fleetFlags, format, object, man
 	results := readEach(list, func(app *workspace.App) report.Ownership {
 		return owners.Fleet(ctx, app.Targets, flags.concurrency, manager)
 	})
-	err = printEach(c, list, results, format, func(_ *workspace.App, result report.Ownership) error { return c.printer.Owners(result, manager) })
+	err = printEach(c, list, results, format,
+		func(_ *workspace.App, result report.Ownership) error { return c.printer.Owners(result, manager) })
 	var all report.Ownership
 	for _, result := range results {
 		all.Clusters = append(all.Clusters, result.Clusters...)

@@ -47,9 +47,11 @@ func addLastingChoices(command *cobra.Command) *requestFlags {
 	set := command.Flags()
 	set.BoolVar(&f.chosen.CreateNamespace, "create-namespace", false, "Create missing namespaces that the files do not define.")
 	set.BoolVar(&f.prune, "prune", false, "Delete recorded objects that are no longer in the files. (default: the Federation's spec.prune)")
-	set.BoolVar(&f.chosen.Adopt, "adopt", false, "Take whole objects over from kubectl, Helm or another federation: fields that are not in the files go.")
+	set.BoolVar(&f.chosen.Adopt, "adopt", false,
+		"Take whole objects over from kubectl, Helm or another federation: fields that are not in the files go.")
 	set.BoolVar(&f.chosen.Recreate, "recreate", false, "Delete and create objects whose immutable fields changed.")
-	set.StringSliceVar(&f.chosen.Forget, "forget", nil, "Stop warning of these clusters, which have left the files. Nothing on them is touched.")
+	set.StringSliceVar(&f.chosen.Forget, "forget", nil,
+		"Stop warning of these clusters, which have left the files. Nothing on them is touched.")
 	return f
 }
 
@@ -60,7 +62,8 @@ func addChoices(command *cobra.Command) *requestFlags {
 	set.BoolVar(&f.chosen.ForceConflicts, "force-conflicts", false, "Take the fields that the files set from other managers.")
 	set.StringVar(&f.chosen.UntilWave, "until-wave", "", "Stop after this wave of the rollout.")
 	set.StringVar(&f.chosen.Wave, "wave", "", "Act on this wave alone, if the earlier ones run the same files and have passed.")
-	set.BoolVar(&f.chosen.SkipEarlierWaves, "skip-earlier-waves", false, "With --wave, go ahead without reading the earlier waves. The history says so.")
+	set.BoolVar(&f.chosen.SkipEarlierWaves, "skip-earlier-waves", false,
+		"With --wave, go ahead without reading the earlier waves. The history says so.")
 	set.BoolVar(&f.chosen.Failover, "failover", false, "Start the replicas of unreachable clusters elsewhere, for adaptive Schedules.")
 	for _, name := range []string{"until-wave", "wave"} {
 		_ = command.RegisterFlagCompletionFunc(name, completeFrom(f.fleetFlags, workspace.ToReach, workspace.WaveNames))

@@ -33,7 +33,8 @@ func (c *cli) rollbackCommand() *cobra.Command {
 	}
 	flags := &requestFlags{fleetFlags: addFleetFlags(command)}
 	format := addOutputFlag(command)
-	flags.dryRun = addDryRunFlag(command, "Store nothing, and show the diff: client only reads, server has each change checked too.", "none", "client", "server")
+	flags.dryRun = addDryRunFlag(command, "Store nothing, and show the diff: client only reads, server has each change checked too.", "none",
+		"client", "server")
 	flags.addPolicyFlag()
 	flags.addDataLossFlag()
 	flags.addMessageFlag()
@@ -42,7 +43,8 @@ func (c *cli) rollbackCommand() *cobra.Command {
 	to := set.String("to", "", "The revision, by the start of its id or of its commit.")
 	_ = command.RegisterFlagCompletionFunc("to", cobra.NoFileCompletions)
 	set.BoolVarP(&flags.yes, "yes", "y", false, "Do not ask for confirmation.")
-	set.BoolVar(&flags.prune, "prune", false, "Delete recorded objects that the revision does not have. (default: the Federation's spec.prune)")
+	set.BoolVar(&flags.prune, "prune", false,
+		"Delete recorded objects that the revision does not have. (default: the Federation's spec.prune)")
 	set.BoolVar(&flags.chosen.ForceConflicts, "force-conflicts", false, "Take the revision's fields from other managers.")
 	set.BoolVar(&flags.chosen.Recreate, "recreate", false, "Delete and create objects whose immutable fields changed.")
 	set.BoolVar(&flags.chosen.Wait, "wait", false, "Wait until every object is Ready.")

@@ -42,7 +42,8 @@ func ReadPlan(path string) (SavedPlan, error) {
 func (p SavedPlan) Changes() Result {
 	result := Result{Many: p.Many}
 	for _, app := range p.Apps {
-		result.Federations = append(result.Federations, report.AppResult{Name: app.Fleet.Name, Namespace: app.Fleet.Namespace, Fleet: app.Changes})
+		result.Federations = append(result.Federations,
+			report.AppResult{Name: app.Fleet.Name, Namespace: app.Fleet.Namespace, Fleet: app.Changes})
 	}
 	return result
 }

@@ -55,7 +55,8 @@ func (d *Deployment) beginPlan(ctx context.Context, app *workspace.App, mayHoldS
 	case app.Partial:
 		return nil, errors.New("a saved plan covers all objects; leave out the arguments")
 	case held != "" && !mayHoldSecrets:
-		return nil, fmt.Errorf("the plan would hold %s in the clear\n  set %s to encrypt it, or pass --secrets include", held, revision.KeyVariable)
+		return nil, fmt.Errorf("the plan would hold %s in the clear\n  set %s to encrypt it, or pass --secrets include", held,
+			revision.KeyVariable)
 	}
 	found := make([]revision.Found, len(app.Targets))
 	err := d.eachReached(app, func(i int) (err error) {

@@ -98,5 +98,7 @@ func TestChartsRolesFromRbacSuffice(t *testing.T) {
 	u.fed(0, "apply").omits("warning")
 	use("2")
 	u.wantApplied("+migrate ~settings")
-	u.wantChanges("+farewell -settings", func() { u.fed(0, "delete", "--yes").omits("warning") })
+	u.wantChanges("+farewell -settings", func() {
+		u.fed(0, "delete", "--yes").says("apps in other namespaces").omits("are not run", "are left")
+	})
 }

@@ -23,7 +23,7 @@ func TestPromotionWaitsForTheEarlierWaves(t *testing.T) {
 	u.dropContext("ap")
 	u.wantNoWrite(func() {
 		u.fed(2, "apply", "--wave", "prd").says(`did you mean "prod"?`)
-		u.fed(2, "apply", "--wave", "").says("there is no wave")
+		u.fed(2, "apply", "--wave", "").says("has an empty value")
 		u.fed(2, "apply", "--skip-earlier-waves").says("needs --wave")
 		u.fed(2, "apply", "--wave", "prod", "--clusters", "us").says("none of the chosen clusters")
 		u.fed(2, "reconcile", "--wave", "prod").says("reconcile runs every wave")

@@ -67,7 +67,7 @@ func (u *user) firstRevision() string {
 	return history.Revisions[len(history.Revisions)-1].ID
 }
 
-func TestAdoptOnARenamedClusterChangesOnlyItsName(t *testing.T) {
+func TestRenamingAClusterChangesOnlyItsName(t *testing.T) {
 	u := newUser(t)
 	u.colleague("us", "create", namespace, configMap("theirs", "a: b, other: x"))
 	u.files(federation(""), clusters("us"), configMap("theirs", "a: b"))
@@ -76,7 +76,9 @@ func TestAdoptOnARenamedClusterChangesOnlyItsName(t *testing.T) {
 	u.fed(2, "apply").says(`"us" is still the name`)
 	u.files(federation(""), ours("Cluster", "america", "context: us"), configMap("theirs", "a: b"))
 	u.fed(1, "apply").says(`formerly: ["us"]`)
-	u.fed(0, "apply", "--adopt")
+	u.fed(1, "apply", "--adopt").says(`formerly: ["us"]`)
+	u.files(federation(""), ours("Cluster", "america", "context: us, formerly: [us]"), configMap("theirs", "a: b"))
+	u.fed(0, "apply")
 	u.wantField("us", "configmap/theirs", ".data.other", "x")
 	u.json(0, "delete", "--name", "app", "-n", "$NS", "--contexts", "us", "--yes").has("us", "configmap/theirs", "released")
 }

@@ -57,7 +57,7 @@ func TestDiffBaseComparesWithARevisionOffline(t *testing.T) {
 
 	u.write("HEAD/fed.yaml", "kind: [")
 	for refusal, args := range map[string][]string{
-		"neither a git revision": {"--base=--output=x"}, "neither a git": {"--base="}, "no such revision": {"--base", "missing"},
+		"neither a git revision": {"--base=--output=x"}, "has an empty value": {"--base="}, "no such revision": {"--base", "missing"},
 		"both a folder and": {"--base", "HEAD"}, "cannot be rendered": {"--base", "./HEAD"}, "standard input": {"--base", "HEAD~0", "-f", "-"},
 		"reads no cluster": {"--base", "HEAD~0", "--dry-run=client"}, "give --stat or": {"--stat", "-o", "json"},
 	} {

@@ -118,7 +118,9 @@ func explained(ctx context.Context, request Request, files *encrypted) (*render.
 
 // renderAll builds every source and renders the fleet. It starts again for as long as a
 // render shows that more must be decrypted, or that a guess about a release was wrong.
-func renderAll(ctx context.Context, request Request, files *encrypted, set *spec.Set, reading manifest.Problems, vars *variables) (*render.Result, []manifest.Problem, error) {
+func renderAll(
+	ctx context.Context, request Request, files *encrypted, set *spec.Set, reading manifest.Problems, vars *variables,
+) (*render.Result, []manifest.Problem, error) {
 	rego, charts := readRego(set.Policies), newCharts(request)
 	for {
 		var problems manifest.Problems

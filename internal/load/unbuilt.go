@@ -25,7 +25,9 @@ func outlineOf(ctx context.Context, request Request, set *spec.Set, reading mani
 
 // withoutBuilding answers a request ForRemoval whose render has failed, by leaving out the per-cluster charts and
 // kustomizations. So a delete works while their repository is down. It returns nil if that does not help.
-func withoutBuilding(ctx context.Context, request Request, set *spec.Set, reading manifest.Problems, vars *variables, failure *manifest.Invalid) (*render.Result, []manifest.Problem) {
+func withoutBuilding(
+	ctx context.Context, request Request, set *spec.Set, reading manifest.Problems, vars *variables, failure *manifest.Invalid,
+) (*render.Result, []manifest.Problem) {
 	var problems manifest.Problems
 	problems.Merge(reading)
 	evaluation := render.Start(set, request.options(), &problems)

@@ -92,7 +92,8 @@ func TestAWaitingWorkloadHoldsAllThatIsStale(t *testing.T) {
 		if o.Live.GetKind() == "Deployment" {
 			live("spec.template.spec.containers", []any{map[string]any{"name": "app"}})(o)
 		}
-		equal(t, waiting, verbsByName(removed(Removal{Holds: map[manifest.ID]Stay{idOf(waiting): ForNow("wait")}}, Surroundings{}, o, object(config)))["a"], want)
+		equal(t, waiting, verbsByName(removed(Removal{Holds: map[manifest.ID]Stay{idOf(waiting): ForNow("wait")}}, Surroundings{}, o,
+			object(config)))["a"], want)
 	}
 }
 

@@ -90,7 +90,9 @@ func (l *loader) load(ctx context.Context, visit func(path string)) (*edition, e
 	return l.prepare(ctx, files, request, func() (*cluster.Kubeconfig, error) { return kubeconfig, kubeconfigErr })
 }
 
-func (l *loader) prepare(ctx context.Context, files workspace.Files, request deploy.Request, kubeconfig func() (*cluster.Kubeconfig, error)) (*edition, error) {
+func (l *loader) prepare(
+	ctx context.Context, files workspace.Files, request deploy.Request, kubeconfig func() (*cluster.Kubeconfig, error),
+) (*edition, error) {
 	heard := &warnings{}
 	connector := &workspace.Connector{Kubeconfig: kubeconfig, Concurrency: l.Concurrency, Observer: heard}
 	deployment, err := deploy.Prepare(ctx, deploy.Files{Files: files}, request, connector)

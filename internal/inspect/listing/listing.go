@@ -102,7 +102,10 @@ func Fleet(ctx context.Context, targets []live.Target, concurrency int, query Qu
 	parallel.Each(targets, concurrency, func(i int, target live.Target) {
 		target.Progress("reading", 0, 0)
 		defer target.Finish()
-		l := lister{Query: query, target: target, namespaces: query.namespacesOn(target.Name), result: report.ListedCluster{Name: target.Name, Objects: []map[string]any{}}}
+		l := lister{
+			Query: query, target: target, namespaces: query.namespacesOn(target.Name),
+			result: report.ListedCluster{Name: target.Name, Objects: []map[string]any{}},
+		}
 		if err := l.list(ctx); err != nil {
 			l.result.Error = err.Error()
 		}

@@ -115,7 +115,8 @@ func (r reviewer) earlierSide(ctx context.Context, request load.Request) (compar
 	earlier.Strict = new(false)
 	rendered, _, err := load.Explained(ctx, earlier.Request)
 	if err != nil {
-		return compare.Side{}, fmt.Errorf("the files at the base cannot be rendered, so there is nothing to compare with:\n%s", r.tree.Describe(err.Error()))
+		return compare.Side{}, fmt.Errorf("the files at the base cannot be rendered, so there is nothing to compare with:\n%s",
+			r.tree.Describe(err.Error()))
 	}
 	return compare.Side{Fleet: rendered.Fleet, Blame: rendered.Blame(base.Lines())}, nil
 }

@@ -40,7 +40,8 @@ func anyTemplate(t *rapid.T, depth int) string {
 		case kind == "template":
 			text.WriteString(action(`template "named" $`))
 		case kind == "action" || depth == 0:
-			text.WriteString(action(pick(`.`, `$.missing`, `"}}" | quote`, "`a\n}}`", `'}'`, `$x := "v"`, `(until -2)`, `"a\nb" | indent 2`, `repeat 2 "r"`)))
+			text.WriteString(action(pick(`.`, `$.missing`, `"}}" | quote`, "`a\n}}`", `'}'`, `$x := "v"`, `(until -2)`, `"a\nb" | indent 2`,
+				`repeat 2 "r"`)))
 		default:
 			opening := map[string]string{"range": pick("range $.list", "range $.missing"), "if": "if ."}[kind]
 			text.WriteString(action(opening) + anyTemplate(t, depth-1) + action("else") + anyTemplate(t, depth-1) + action("end"))

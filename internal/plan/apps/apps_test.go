@@ -58,7 +58,8 @@ func TestAppsDisagreeOnlyOnAFieldThatBothSetOnOneCluster(t *testing.T) {
 		"another value":            {wants("b", "us", map[string]any{"k": "2"}), true},
 		"not decrypted, in base64": {wants("b", "us", map[string]any{"k": base64.StdEncoding.EncodeToString([]byte("ENC[not-decrypted,00]"))}), false},
 	} {
-		err := NewClaims([]*fleet.Fleet{wants("a", "us", map[string]any{"k": "1"}), c.other}, nil).Check(func(*fleet.Cluster) bool { return true })
+		err := NewClaims([]*fleet.Fleet{wants("a", "us", map[string]any{"k": "1"}), c.other},
+			nil).Check(func(*fleet.Cluster) bool { return true })
 		if (err != nil) != c.disagree || err != nil && !strings.Contains(err.Error(), "/data/k") {
 			t.Errorf("%s: got %v", name, err)
 		}

@@ -28,9 +28,10 @@ func (c Claims) Check(counts func(*fleet.Cluster) bool) error {
 			for _, other := range earlier[claim.Cluster.Context] {
 				if path := disagreement(nil, other.Object.Object, claim.Object.Object); path != nil && other.App != claim.App {
 					found.Add(manifest.Problem{
-						Origin:  claim.Object.Origin,
-						Message: fmt.Sprintf("the apps %s and %s disagree on %s of %s, which is also at %s", other.App, claim.App, path, id, other.Object.Origin),
-						Hint:    "keep the object in one app, and let the other depend on that",
+						Origin: claim.Object.Origin,
+						Message: fmt.Sprintf("the apps %s and %s disagree on %s of %s, which is also at %s", other.App, claim.App, path, id,
+							other.Object.Origin),
+						Hint: "keep the object in one app, and let the other depend on that",
 					}, claim.Cluster.Name)
 				}
 			}
