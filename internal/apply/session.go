@@ -87,7 +87,8 @@ func (s *Session) replan(ctx context.Context) error {
 	if holder := survey.Store.LockHolder(); holder != "" && !s.real() {
 		s.warnings.add("another run is changing this cluster right now: " + holder)
 	}
-	if !s.Locked() {
+	// An earlier revision cannot be given a former name.
+	if !s.Locked() && s.target.Undoes == "" {
 		s.names.shared = s.request.Shared(planned)
 	}
 	gated := s.gated

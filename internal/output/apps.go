@@ -40,20 +40,38 @@ func (p *Printer) AppliedApps(apps report.Apps, opts AppliedOptions) {
 		names := nameObjects(app.Fleet)
 		p.tell(p.out, p.out.section(app.Name, p.out.indented().results(app.Fleet, names, opts)))
 		p.tell(p.err, p.err.about(app.Name).troubles(app.Fleet, names))
-		var sum report.Cluster
-		var all, failed []string
-		for _, c := range app.Clusters {
-			if all, sum.Objects = append(all, c.Name), append(sum.Objects, c.Objects...); c.Failed() {
-				failed, sum.Error = append(failed, c.Name), c.Error
-			}
-		}
-		where := " on " + nameClusters(all, len(all))
-		if failed != nil {
-			sum.Error, where = "failed", "; it failed on "+nameClusters(failed, len(all))
-		}
-		rows = append(rows, []string{escape(app.Name), p.out.counts(sum) + where + opts.suffix()})
+		rows = append(rows, []string{escape(app.Name), p.out.appLine(app.Fleet) + opts.suffix()})
 	}
 	p.tell(p.out, list(rows))
+}
+
+// appLine sums up an app's run on all of its clusters.
+func (s stream) appLine(fleet report.Fleet) string {
+	var sum report.Cluster
+	var all, failed, suspended []string
+	for _, c := range fleet.Clusters {
+		all = append(all, c.Name)
+		sum.Objects = append(sum.Objects, c.Objects...)
+		if c.Failed() {
+			failed = append(failed, c.Name)
+		} else if c.Suspension != nil {
+			suspended = append(suspended, c.Name)
+			sum.Suspension = c.Suspension
+		}
+	}
+	var notes string
+	if failed != nil {
+		sum.Error = "failed"
+		verb := "failed"
+		if !slices.ContainsFunc(sum.Objects, func(o report.Object) bool { return o.Action != report.Skipped }) {
+			verb = "did not start"
+		}
+		notes = fmt.Sprintf("; it %s on %s", verb, nameClusters(failed, len(all)))
+	}
+	if suspended != nil {
+		notes += "; it is suspended on " + nameClusters(suspended, len(all))
+	}
+	return s.counts(sum) + cmp.Or(notes, " on "+nameClusters(all, len(all)))
 }
 
 // DiffApps is Diff, or DiffStat, for several apps. What is easy to miss in any of them comes first.

@@ -9,7 +9,7 @@ func (p *Printer) Suspensions(fleet report.Fleet) {
 	for _, cluster := range fleet.Clusters {
 		if cluster.Suspension != nil {
 			states.add(cluster.Suspension.String(), cluster.Name)
-		} else if cluster.Error == "" && !cluster.Unrecorded {
+		} else if cluster.Error == "" && !cluster.Unrecorded && !cluster.AlreadyResumed {
 			states.add("resumed", cluster.Name)
 		}
 	}

@@ -26,6 +26,8 @@ type Removal struct {
 	Holds map[manifest.ID]Stay
 	// Kept are the objects that the files mark keep, whatever the live ones say.
 	Kept sets.Set[manifest.ID]
+	// Left are the objects that someone else has a claim to, each with the reason. They are released, and never deleted.
+	Left map[manifest.ID]string
 }
 
 // Stay says why a stale object is not removed. The zero value lets it go.
@@ -113,6 +115,8 @@ func (r Removal) decide(op Operation, hold Stay) Operation {
 		return op.as(Release, "")
 	case manifest.Kept(op.Live) || r.Kept.Has(op.ID()):
 		return op.as(Release, "it is marked keep")
+	case r.Left[op.ID()] != "":
+		return op.as(Release, r.Left[op.ID()])
 	case otherFederation(op.Object) != "":
 		return op.as(Release, fmt.Sprintf("the federation %s holds it too", otherFederation(op.Object)))
 	case named && wasBorrowed(op.Object):

@@ -94,6 +94,8 @@ type Cluster struct {
 	CheckFailed bool `json:"-"`
 	// Bystander is set if the cluster was rolled back only because others of its wave failed.
 	Bystander bool `json:"-"`
+	// AlreadyResumed is set by a resume that found no suspension.
+	AlreadyResumed bool `json:"-"`
 	// Hint is advice for a person, about something that may well be intended.
 	Hint string `json:"-"`
 	// Unrecorded is set if the federation has objects here, and their record is missing.

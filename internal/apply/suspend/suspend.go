@@ -36,6 +36,7 @@ func set(ctx context.Context, target live.Target, suspension *report.Suspension,
 		switch earlier := s.Suspension(); {
 		case earlier == nil && suspension == nil:
 			result.Hint = "it was not suspended"
+			result.AlreadyResumed = true
 			continue
 		case earlier != nil && suspension != nil:
 			result.Hint = "it was already " + earlier.String()

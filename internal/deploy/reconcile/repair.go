@@ -93,7 +93,7 @@ func (k *keeper) enforce(ctx context.Context, revision *Revision, now *kept) nex
 // givesUp reports whether the files have moved an object to another app. A repair would take it back from that app.
 func (k *keeper) givesUp(revision *Revision, id manifest.ID) bool {
 	siblings := k.app.linked(revision, nil).Siblings
-	return siblings != nil && siblings.Wanted(k.name, id) && !slices.ContainsFunc(revision.Targets, func(t live.Target) bool {
+	return siblings != nil && len(siblings.Takers(k.name, id)) > 0 && !slices.ContainsFunc(revision.Targets, func(t live.Target) bool {
 		return t.Name == k.name && slices.ContainsFunc(t.Objects, func(o *manifest.Object) bool { return o.ID() == id })
 	})
 }

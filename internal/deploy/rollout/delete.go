@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"context"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -40,10 +41,29 @@ func (m *member) delete(ctx context.Context, removal apply.Removal) {
 			removal.Kept.Insert(object.ID(), object.InNamespace("").ID())
 		}
 	}
+	removal.Left = m.movingToOtherApps()
 	m.session.Prune(ctx, removal)
 	if !m.session.Failed() {
 		// The record may stay for a Namespace or a claim, which needs no other app.
 		m.session.Record().DependsOn = nil
 	}
 	m.Close(ctx)
+}
+
+// movingToOtherApps says, of each object that has left the app's files, whether an app that is not deleted may want it.
+func (m *member) movingToOtherApps() map[manifest.ID]string {
+	reasons := map[manifest.ID]string{}
+	own := m.added()
+	for _, id := range m.wantedBySiblings() {
+		takers := m.run.Siblings.Takers(m.Name, id)
+		staying := slices.DeleteFunc(slices.Clone(takers), m.inSameRun)
+		switch {
+		case own.Has(id):
+		case len(staying) > 0:
+			reasons[id] = "the files have moved it to the app " + staying[0]
+		case len(takers) == 0:
+			reasons[id] = "the files may have moved it to an app that cannot be read"
+		}
+	}
+	return reasons
 }

@@ -23,6 +23,8 @@ type Siblings interface {
 	Finished(cluster string, result outcome.Outcome)
 	// Wanted reports whether one of them may want an object that leaves a cluster.
 	Wanted(cluster string, id manifest.ID) bool
+	// Takers names those that are known to want it.
+	Takers(cluster string, id manifest.ID) []string
 	// AwaitHandOver waits for the one that does, and says what becomes of the object.
 	AwaitHandOver(ctx context.Context, cluster string, id manifest.ID) apply.HandOver
 	// Needed returns what they want on a cluster.

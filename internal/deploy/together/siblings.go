@@ -93,3 +93,10 @@ func (s *siblings) Needed(cluster string) []manifest.ID { return s.claims().OfOt
 func (s *siblings) handedBy(cluster, manager string, id manifest.ID) bool {
 	return s.claims().GivesUp(manager, s.own.contexts[cluster], id)
 }
+
+func (s *siblings) Takers(cluster string, id manifest.ID) (names []string) {
+	for _, claim := range s.claims().Takers(s.place(cluster), id) {
+		names = append(names, claim.App)
+	}
+	return names
+}

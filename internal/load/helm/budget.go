@@ -21,7 +21,7 @@ import (
 // each named template is given calls that count what it produces, and that fail once that is too much.
 const (
 	// maxText counts a text each time that it is included, assigned or printed, so it is far above any real output.
-	maxText = 256 << 20
+	maxText = 128 << 20
 	// itemCost is what a turn of a loop, or an item of a generated list, counts as.
 	itemCost = 16
 
@@ -29,7 +29,8 @@ const (
 	countFunction = "kubectlFedCount"
 )
 
-var errTooMuchText = errors.New("its templates produce more than 256 MiB of text\nlook for a loop or a repeat with a far larger count than was meant")
+var errTooMuchText = errors.New("its templates produce more than 128 MiB of text\n" +
+	"look for a loop or a repeat with a far larger count than was meant")
 
 // budget is what one rendering has produced.
 type budget struct {
@@ -194,7 +195,8 @@ func checkOutputSize(files map[string]string) error {
 		size += len(text)
 	}
 	if size > maxOutput {
-		return errors.New("its templates give more than 64 MiB of manifests\nsplit the chart, or look for a loop with a far larger count than was meant")
+		return errors.New("its templates give more than 64 MiB of manifests\n" +
+			"split the chart, or look for a loop with a far larger count than was meant")
 	}
 	return nil
 }

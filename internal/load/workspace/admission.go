@@ -39,7 +39,8 @@ func (f Files) Admission(ctx context.Context, connector *Connector) (documents [
 				known[document.ID()] = document
 				documents = append(documents, document)
 			} else if !reflect.DeepEqual(earlier.Object, document.Object) {
-				return nil, fmt.Errorf("%s would differ from one app to the next\n  give the Policies names of their own, or the apps the same Clusters", document.ID())
+				return nil, fmt.Errorf("%s would differ from one app to the next\n"+
+					"  give the Policies names of their own, or the apps the same Clusters", document.ID())
 			}
 		}
 	}

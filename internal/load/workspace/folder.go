@@ -40,7 +40,7 @@ func (f Files) appsInFolder(ctx context.Context, connector *Connector) (*List, e
 	if err != nil {
 		return nil, err
 	}
-	if err := f.narrow(entries, len(list.Broken) > 0, connector); err != nil {
+	if err := f.narrow(entries, f.KeepGoing && len(list.Broken) > 0, connector); err != nil {
 		return nil, err
 	}
 	chosen := slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return e.leftOut })
@@ -56,7 +56,7 @@ func (f Files) appsInFolder(ctx context.Context, connector *Connector) (*List, e
 	if err := list.Each((*App).SelectWaves); err != nil {
 		return nil, err
 	}
-	if len(list.Apps) < len(entries) || f.KeepGoing {
+	if len(list.Apps) < len(entries) || len(list.Broken) > 0 || f.KeepGoing {
 		list.LeftOut = sync.OnceValues(func() ([]*fleet.Fleet, error) { return list.renderLeftOut(ctx, entries, connector) })
 	}
 	return list, nil
@@ -99,9 +99,17 @@ func (f Files) outlineAll(ctx context.Context, connector *Connector, list *List)
 		entries[i] = &entry{files: f.ForApp(path)}
 		entries[i].Fleet, errs[i] = entries[i].files.Outline(ctx, connector)
 	})
-	if f.KeepGoing {
+	var unknown []*fleet.Fleet
+	switch err := JoinDistinct(errs); {
+	case f.KeepGoing:
 		entries = list.setAside(entries, errs)
-	} else if err := JoinDistinct(errs); err != nil {
+	case err != nil && f.namesOnlyReadable(entries, errs):
+		entries = list.dropUnreadable(entries, errs)
+		unknown = missingDependencies(entries)
+		for _, broken := range list.Broken {
+			connector.Observer.Warning(broken.File + " cannot be read, so nothing that it may want is removed; 'kubectl fed validate' says why")
+		}
+	case err != nil:
 		return nil, err
 	}
 	if len(entries) == 0 {
@@ -111,49 +119,16 @@ func (f Files) outlineAll(ctx context.Context, connector *Connector, list *List)
 	for _, e := range entries {
 		outlines = append(outlines, e.Fleet)
 	}
-	list.Outlines, err = apps.Order(outlines)
+	list.Outlines, err = apps.Order(slices.Concat(outlines, unknown))
 	if err := errors.Join(err, apps.CheckContexts(outlines), apps.CheckFormerNames(outlines)); err != nil {
 		return nil, err
 	}
+	list.Outlines = slices.DeleteFunc(list.Outlines, sets.New(unknown...).Has)
 	ordered := make([]*entry, len(entries))
 	for i, outline := range list.Outlines {
 		ordered[i] = entries[slices.Index(outlines, outline)]
 	}
 	return ordered, nil
-}
-
-// setAside returns the apps that could be outlined, and whose dependencies could.
-func (l *List) setAside(entries []*entry, errs []error) (usable []*entry) {
-	names := sets.New[string]()
-	for i, e := range entries {
-		if errs[i] != nil {
-			l.Broken = append(l.Broken, Broken{File: e.files.Paths[0], Err: errs[i]})
-			continue
-		}
-		usable = append(usable, e)
-		names.Insert(e.Name)
-	}
-	isMissing := func(d fleet.Dependency) bool { return !names.Has(d.Name) }
-	for {
-		i := slices.IndexFunc(usable, func(e *entry) bool { return slices.ContainsFunc(e.DependsOn, isMissing) })
-		if i < 0 {
-			return usable
-		}
-		e := usable[i]
-		needed := e.DependsOn[slices.IndexFunc(e.DependsOn, isMissing)]
-		err := fmt.Errorf("%s: the app %s depends on %q, which is no app here, or a broken one", needed.Origin, e.Name, needed.Name)
-		l.Broken = append(l.Broken, Broken{File: e.files.Paths[0], Name: e.Name, Err: err})
-		names.Delete(e.Name)
-		usable = slices.Delete(usable, i, i+1)
-	}
-}
-
-func (l *List) brokenErr() error {
-	var errs []error
-	for _, broken := range l.Broken {
-		errs = append(errs, broken.Err)
-	}
-	return JoinDistinct(errs)
 }
 
 // render fills the list with some apps. A chart sees the CRDs of the apps that its own depends on, so those are rendered first.
@@ -236,7 +211,9 @@ func (l *List) keepObjects(args []string) error {
 		all = append(all, app.Chosen...)
 	}
 	filtered, err := fleet.Filter(all, args)
-	if err != nil {
+	if err != nil && len(l.Apps) < len(l.Outlines) {
+		return fmt.Errorf("%w\n  this run leaves some apps out, and their objects were not searched", err)
+	} else if err != nil {
 		return err
 	}
 	for _, app := range l.Apps {

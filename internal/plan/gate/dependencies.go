@@ -33,6 +33,8 @@ func HeldBack(name string, fared outcome.Outcome, goal string) error {
 	switch fared {
 	case outcome.Passed:
 		return nil
+	case outcome.Due:
+		return fmt.Errorf("held back, because this run has not reached the app %s here", name)
 	case outcome.Suspended:
 		return fmt.Errorf("held back, because the app %s is suspended here\n'kubectl fed resume' lifts that", name)
 	}
