@@ -1,6 +1,8 @@
 package commands
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 	"k8s.io/kubectl/pkg/util/templates"
 
@@ -29,6 +31,9 @@ func (c *cli) admissionCommand() *cobra.Command {
 	format := addOutputFlag(command)
 	hideConnectionFlags(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
+		if name := firstGiven(command, "name", "namespace"); name != "" {
+			return fmt.Errorf("--%s has no effect here, since a Policy holds for every app\n  give it to the apply that follows", name)
+		}
 		files, err := c.files(flags, workspace.ToReach, nil)
 		if err != nil {
 			return err

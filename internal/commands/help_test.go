@@ -31,3 +31,17 @@ func TestWrappedExamplesAreStillShell(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+// The walk over all flags in pipelinetest finds them in the help.
+func TestTheHelpHidesOnlyConnectionFlags(t *testing.T) {
+	for _, command := range (&cli{}).rootCommand().Commands() {
+		if command.Hidden || command.HasSubCommands() {
+			t.Errorf("the main help does not show all of %s", command.Name())
+		}
+		command.Flags().VisitAll(func(flag *pflag.Flag) {
+			if flag.Hidden && !slices.Contains(connectionFlagNames, flag.Name) {
+				t.Errorf("%s hides --%s", command.Name(), flag.Name)
+			}
+		})
+	}
+}

@@ -107,11 +107,16 @@ func (f *requestFlags) request(ctx context.Context, folder string) (deploy.Reque
 	if changed("timeout") {
 		request.Timeout = &f.timeout
 	}
+	waiting := firstGiven(f.command, "abandon", "timeout")
 	switch {
 	case request.Wait && request.DryRun != apply.ForReal:
 		return request, errors.New("--wait cannot be used with --dry-run, which leaves nothing to wait for")
 	case request.Preflight && request.DryRun != apply.ForReal:
 		return request, errors.New("give --preflight or --dry-run, not both: --dry-run=server is the preflight alone")
+	case request.DryRun != apply.ForReal && changed("message"):
+		return request, errors.New("--message cannot be used with --dry-run, which adds nothing to the history")
+	case request.DryRun != apply.ForReal && waiting != "":
+		return request, fmt.Errorf("--%s cannot be used with --dry-run, which leaves nothing to wait for", waiting)
 	case request.SkipEarlierWaves && request.Wave == "":
 		return request, errors.New("--skip-earlier-waves needs --wave")
 	case request.Wave != "" && request.UntilWave != "":

@@ -104,3 +104,18 @@ func TestAnObjectMovesBetweenAppsWithoutBeingDeleted(t *testing.T) {
 		t.Error("web was deleted on its way to the other app")
 	}
 }
+
+func TestAnAppThatLacksTheWaveIsLeftOut(t *testing.T) {
+	for _, flag := range []string{"--wave", "--until-wave"} {
+		t.Run(flag, func(t *testing.T) {
+			w := newWorld(t)
+			w.write("apps/shop/fed.yaml", rollout(canaryFirst), web("1"), plainClusters)
+			w.write("apps/other/fed.yaml", app("other", ""), banner, plainClusters)
+			w.run(0, "apply --apps apps "+flag+" canary")
+			w.wantTags("1", "", "")
+			for _, c := range w.all {
+				c.wantAbsent(bannerKey)
+			}
+		})
+	}
+}

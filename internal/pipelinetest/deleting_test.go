@@ -155,3 +155,15 @@ func TestADamagedRecordFailsItsCluster(t *testing.T) {
 		w.eu.wantNoWrites()
 	}
 }
+
+func TestFinalizersAreStrippedOnlyOnRequest(t *testing.T) {
+	w := deployed(t, shop, web("1"), banner)
+	w.us.Patch(bannerKey, `{"metadata": {"finalizers": ["example.com/backup"]}}`)
+	w.files(shop, web("1"))
+	for _, command := range []string{"apply --prune --wait", "delete"} {
+		w.run(1, command+" --yes --timeout 50ms --clusters us")
+		w.us.wantPresent(bannerKey)
+	}
+	w.run(0, "delete --abandon --yes --timeout 50ms --clusters us")
+	w.us.wantAbsent(bannerKey)
+}

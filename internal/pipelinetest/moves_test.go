@@ -2,6 +2,7 @@ package pipelinetest
 
 import (
 	"testing"
+	"time"
 )
 
 // moving returns a world where web runs on us, and the files want it on other clusters.
@@ -71,4 +72,19 @@ func TestARollbackLeavesTheLastCopy(t *testing.T) {
 	w.run(0, "apply --prune --yes")
 	w.run(0, "rollback --prune --yes --clusters eu")
 	w.wantTags("", "", "1")
+}
+
+// The other run may be relying on the copy that this one is about to remove.
+func TestAMoveWaitsForAnotherRunOnTheDestination(t *testing.T) {
+	w := moving(t, "eu")
+	w.run(0, "apply")
+	w.us.beforeWriteOf(recordKey, func() {
+		w.eu.lock(time.Now())
+		time.AfterFunc(200*time.Millisecond, func() {
+			w.eu.Delete(webKey)
+			w.eu.unlock()
+		})
+	})
+	w.run(1, "apply --prune --yes --clusters us")
+	w.us.wantTag("1")
 }

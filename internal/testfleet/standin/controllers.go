@@ -28,8 +28,10 @@ func control(object, live Object) {
 	}
 }
 
-func broken(pod corev1.PodTemplateSpec) bool {
-	return slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return strings.HasSuffix(c.Image, ":broken") })
+func broken(pod corev1.PodTemplateSpec) bool { return hasTag(pod, "broken") }
+
+func hasTag(pod corev1.PodTemplateSpec, tag string) bool {
+	return slices.ContainsFunc(pod.Spec.Containers, func(c corev1.Container) bool { return strings.HasSuffix(c.Image, ":"+tag) })
 }
 
 func runJob(job *batchv1.Job) {
@@ -60,6 +62,12 @@ func rollOut(deployment, before *appsv1.Deployment) {
 	available := appsv1.DeploymentCondition{Type: appsv1.DeploymentAvailable, Status: corev1.ConditionTrue}
 	progress := appsv1.DeploymentCondition{
 		Type: appsv1.DeploymentProgressing, Status: corev1.ConditionTrue, Reason: "NewReplicaSetAvailable",
+	}
+	// Unlike a broken one, it never gives up, so only a timeout ends the wait.
+	if hasTag(deployment.Spec.Template, "pending") {
+		ready = 0
+		available.Status = corev1.ConditionFalse
+		progress.Reason = "ReplicaSetUpdated"
 	}
 	if broken(deployment.Spec.Template) {
 		ready = 0

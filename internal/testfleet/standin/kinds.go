@@ -30,6 +30,8 @@ var kinds = map[string]schema.GroupVersionKind{
 	"horizontalpodautoscalers": autoscalingv2.SchemeGroupVersion.WithKind("HorizontalPodAutoscaler"),
 }
 
+var verbs = []string{"create", "delete", "get", "list", "patch", "watch"}
+
 // Object is a typed object, such as a *corev1.ConfigMap.
 type Object interface {
 	metav1.Object
@@ -63,7 +65,7 @@ func discover(w http.ResponseWriter, path string) {
 			resources.GroupVersion = name
 			resources.APIResources = append(resources.APIResources, metav1.APIResource{
 				Name: resource, Kind: kind.Kind, Namespaced: resource != "namespaces",
-				Verbs: []string{"create", "delete", "get", "list", "patch", "watch"},
+				Verbs: verbs,
 			})
 		}
 	}

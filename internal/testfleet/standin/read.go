@@ -16,10 +16,14 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 )
 
-func (s *Server) get(w http.ResponseWriter, key Key) {
+func (s *Server) get(w http.ResponseWriter, r *http.Request, key Key) {
 	object := s.Get(key)
 	if object == nil {
 		refuse(w, apierrors.NewNotFound(key.groupResource(), key.Name))
+		return
+	}
+	if wantsTable(r) {
+		answer(w, http.StatusOK, objectList{Items: []Object{object}}.table())
 		return
 	}
 	answer(w, http.StatusOK, object)
@@ -57,7 +61,8 @@ type objectList struct {
 
 func position(object Object) string { return object.GetNamespace() + "/" + object.GetName() }
 
-func (s *Server) list(w http.ResponseWriter, query url.Values, collection Key) {
+func (s *Server) list(w http.ResponseWriter, r *http.Request, collection Key) {
+	query := r.URL.Query()
 	selected, err := selectionOf(collection, query)
 	if err != nil {
 		refuse(w, err)
@@ -79,6 +84,10 @@ func (s *Server) list(w http.ResponseWriter, query url.Values, collection Key) {
 	if limit > 0 && len(list.Items) > limit {
 		list.Items = list.Items[:limit]
 		list.Metadata.Continue = position(list.Items[limit-1])
+	}
+	if wantsTable(r) {
+		answer(w, http.StatusOK, list.table())
+		return
 	}
 	answer(w, http.StatusOK, list)
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
+	"path"
 	"slices"
 	"sync/atomic"
 
@@ -17,9 +19,14 @@ type Request struct {
 	Key
 	Method string
 	DryRun bool
+	Query  url.Values
+	Header http.Header
 	// Order grows with each request to any server, so that it orders the requests to different ones.
 	Order int64
 }
+
+// String keeps a failed test's list of requests short.
+func (r Request) String() string { return r.Method + " " + path.Join(r.Resource, r.Namespace, r.Name) }
 
 // Writes reports whether the request asks for a change that would be stored.
 func (r Request) Writes() bool { return r.Method != http.MethodGet && !r.DryRun }

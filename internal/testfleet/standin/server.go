@@ -1,6 +1,6 @@
 // Package standin is an in-memory stand-in for an API server, for tests that may need only Go.
 //
-// It merges with Kubernetes' own field manager. It has no admission, rights, finalizers or pods,
+// It merges with Kubernetes' own field manager. It has no admission, rights or pods,
 // and next to no defaults or validation, so a test of those needs the real servers of testfleet.
 package standin
 
@@ -63,13 +63,15 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodPost {
 		key.Name = nameIn(body)
 	}
-	err = s.admit(Request{Key: key, Method: r.Method, DryRun: dryRun})
+	err = s.admit(Request{Key: key, Method: r.Method, DryRun: dryRun, Query: query, Header: r.Header})
 	if err != nil {
 		refuse(w, err)
 		return
 	}
 	served, known := kinds[key.Resource]
 	switch {
+	case wantsAggregated(r):
+		discoverAll(w, r.URL.Path == "/api")
 	case key.Resource == "":
 		discover(w, r.URL.Path)
 	case !known || served.GroupVersion() != version:
@@ -77,9 +79,9 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	case query.Get("watch") == "true":
 		s.watch(w, r, key)
 	case r.Method == http.MethodGet && key.Name == "":
-		s.list(w, query, key)
+		s.list(w, r, key)
 	case r.Method == http.MethodGet:
-		s.get(w, key)
+		s.get(w, r, key)
 	default:
 		options := writeOptions{manager: query.Get("fieldManager"), force: query.Get("force") == "true", dryRun: dryRun}
 		s.write(w, r, key, body, options)

@@ -43,6 +43,9 @@ func (s *Server) store(key Key, object Object, dryRun bool) (Object, error) {
 	object.SetResourceVersion(strconv.Itoa(len(s.changes) + 1))
 	s.objects[key] = object
 	s.announce(change{key, live, object})
+	if object.GetDeletionTimestamp() != nil && len(object.GetFinalizers()) == 0 {
+		s.remove(key)
+	}
 	return object, nil
 }
 

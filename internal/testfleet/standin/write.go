@@ -120,6 +120,11 @@ func (s *Server) delete(key Key, body []byte, options writeOptions) (Object, err
 	if !meets(live, deletion.Preconditions) {
 		return nil, apierrors.NewConflict(key.groupResource(), key.Name, errors.New("a precondition failed"))
 	}
+	if len(live.GetFinalizers()) > 0 {
+		held := copyOf(live)
+		held.SetDeletionTimestamp(new(metav1.Now().Rfc3339Copy()))
+		return s.store(key, held, options.dryRun)
+	}
 	if !options.dryRun {
 		s.remove(key)
 	}
