@@ -1,9 +1,11 @@
 package commands
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 )
 

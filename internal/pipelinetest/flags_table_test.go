@@ -79,7 +79,9 @@ var scenarios = []scenario{
 	{flag: "--only=shop", with: appsMode, scene: "two apps"},
 	{flag: "--name=other"},
 	{flag: "--namespace=default", scope: except("import")},
-	{flag: "--namespace=default", scene: "two apps", scope: only("import")},
+	{flag: "--namespace=default", scene: "two apps", scope: scope{only: "import", except: "import:apps"}},
+	// Without the flag it reads the first app's namespace, which here is default.
+	{flag: "--namespace=shop", scene: "two apps", scope: only("import:apps")},
 	{flag: "--contexts=us", with: ownFile, scope: except("init")},
 	{flag: "--contexts=ap", with: "--contexts=us", scope: only("init")},
 	{flag: "--contexts=eu", with: ownFile + " --name=shop --namespace=shop --contexts=us", scene: "bare", scope: only(unnamed)},

@@ -135,7 +135,6 @@ func (s *stage) try(tr trial, sc scenario) {
 	plain := words(tr.verb.name, cmp.Or(sc.arguments, arguments[tr.verb.name]), tr.mode, needs(tr, companions), companions)
 	command := words(plain, sc.flag)
 	start := time.Now()
-	defer func() { println("TT", tr.verb.name, tr.flag, time.Since(start).Milliseconds()) }()
 	with := s.play(command, sc)
 	if with.refuses(words(sc.flag, companions)) {
 		return
