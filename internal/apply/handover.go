@@ -33,6 +33,7 @@ func (s *Session) HandOver(ctx context.Context, objects map[manifest.ID]HandOver
 	}
 	if s.err == nil && slices.ContainsFunc(leaving(), mayBeTaken) {
 		s.journal.lockDeadline = time.Now().Add(store.Patience)
+		s.handsOver = true
 		s.err = s.begin(ctx, func() bool { return true })
 	}
 	if s.err == nil {

@@ -57,7 +57,8 @@ func (h *historyWriter) note(ctx context.Context, doing work) error {
 		return fmt.Errorf("cannot encode the revision: %w", err)
 	}
 	entry := record.Revision{
-		Run: options.Run, ID: run.ID, Files: target.Files, Vars: target.Vars.Values, Outcome: record.Unfinished, Waited: run.Waits, Undoes: target.Undoes,
+		Run: options.Run, ID: run.ID, Files: target.Files, Vars: target.Vars.Values,
+		Outcome: record.Unfinished, Waited: run.Waits, Undoes: target.Undoes,
 	}
 	h.decided = true
 	newest := next.History.Newest()

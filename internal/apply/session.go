@@ -37,7 +37,9 @@ type Session struct {
 	gone []manifest.ID
 	// planned is set if the cluster was read as the right one, and as free of other runs.
 	planned bool
-	waiting *readiness.Waiter
+	// handsOver is set once objects are about to pass to another app. That sends nothing, but is a revision all the same.
+	handsOver bool
+	waiting   *readiness.Waiter
 	// secrets are those that the server may quote.
 	secrets []map[string]any
 	// err is why the cluster has failed as a whole.
@@ -177,7 +179,7 @@ func (s *Session) work(busy bool) work {
 	removes := func(t *task) bool { return t.Verb == plan.Delete || t.Body != nil }
 	sends := len(writes) > 0 || s.releases.due() || slices.ContainsFunc(s.stale, removes)
 	return work{
-		changes:      busy && sends || !maps.Equal(s.found.Vars, s.journal.next.Vars),
+		changes:      busy && sends || s.handsOver || !maps.Equal(s.found.Vars, s.journal.next.Vars),
 		writesSecret: slices.ContainsFunc(writes, func(t *task) bool { return t.ID().GroupKind() == manifest.Secret }),
 	}
 }

@@ -97,6 +97,7 @@ func (t *task) confirm() {
 	t.entry, t.unproven = t.Entry, t.AwaitsSuccess()
 	if !t.AsRecorded {
 		t.entry = new(t.NewEntry(t.Borrowed))
+		t.entry.TakenOver = t.TakenOver
 	}
 }
 
@@ -113,7 +114,7 @@ func (t *task) record(next *record.Record, intended bool) {
 		next.Entries[id] = entry
 		delete(next.Released, id)
 	case t.touched || intended && t.pending():
-		next.Entries[id] = record.Entry{Version: t.Wanted.GroupVersionKind().Version, Borrowed: t.Borrowed}
+		next.Entries[id] = record.Entry{Version: t.Wanted.GroupVersionKind().Version, Borrowed: t.Borrowed, TakenOver: t.TakenOver}
 	case t.Entry != nil:
 		next.Entries[id] = *t.Entry
 	default:
@@ -149,7 +150,7 @@ func (t *task) forgetLive() {
 	object := *t.Object
 	object.Item = &snapshot.Item{Wanted: t.Wanted, Resource: t.Resource}
 	object.Managers = nil
-	t.Operation = plan.Operation{Object: &object, Verb: t.Verb, Requires: t.Requires, Borrowed: t.Borrowed}
+	t.Operation = plan.Operation{Object: &object, Verb: t.Verb, Requires: t.Requires, Borrowed: t.Borrowed, TakenOver: t.TakenOver}
 	t.before = nil
 	t.scope = nil
 }

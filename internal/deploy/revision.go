@@ -14,6 +14,7 @@ import (
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
 	"github.com/kubectl-fed/kubectl-fed/internal/plan/revisions"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/spec"
 )
 
 // Revision is the source that gives what the clusters have stored of an earlier release.
@@ -31,34 +32,70 @@ func (r Revision) apps(ctx context.Context, connector *workspace.Connector, _ *R
 
 // complete gives each cluster the objects of the revision that it goes back to.
 func (r Revision) complete(ctx context.Context, d *Deployment) error {
-	read := make([][]history.Cluster, len(d.Apps))
-	histories := make([]revisions.App, len(d.Apps))
-	parallel.Each(d.Apps, appsReadAtOnce, func(i int, app *workspace.App) {
-		read[i] = history.Read(ctx, app.Targets, d.connector.Concurrency)
-		histories[i] = revisions.App{Name: app.Name, Clusters: history.Histories(read[i])}
-	})
+	read, histories := d.readHistories(ctx, d.Apps)
 	if !slices.ContainsFunc(histories, func(app revisions.App) bool { return len(app.Clusters) > 0 }) {
 		for i, app := range d.Apps {
 			d.warnOfMissingHistories(app, read[i])
 		}
-		return cmp.Or(history.Unread(slices.Concat(read...)), errors.New("there is no revision to go back to"))
+		return cmp.Or(history.Unread(slices.Concat(read...)), errNoWayBack)
 	}
-	choices, err := revisions.Goal{To: r.To, Many: d.Many, Named: r.Files.Only != nil}.Choose(histories)
+	route, err := r.route(ctx, d, histories)
 	if err != nil {
 		return err
 	}
 	apps := slices.Clone(d.Apps)
 	err = d.Each(func(app *workspace.App) error {
 		i := slices.Index(apps, app)
-		return d.goBack(ctx, app, read[i], choices[i])
+		d.options[app].Run.Rollback = route.Rollback
+		return d.goBack(ctx, app, read[i], route.Apps[i])
 	})
+	if err != nil {
+		return err
+	}
+	for i, app := range apps {
+		for _, line := range route.Apps[i].Describe() {
+			d.connector.Observer.Note(d.about(app, line))
+		}
+	}
 	d.Apps = slices.DeleteFunc(d.Apps, func(app *workspace.App) bool { return len(app.Targets) == 0 })
-	if err == nil && len(d.Apps) == 0 {
-		return errors.New("there is no revision to go back to")
+	if len(d.Apps) == 0 {
+		return errNoWayBack
 	}
 	// What the files of the other apps want says nothing of what those run.
 	d.LeftOut = nil
-	return err
+	return nil
+}
+
+var errNoWayBack = errors.New("there is no revision to go back to")
+
+// route chooses the revisions. A commit that changed none of the named apps is looked for in the others.
+func (r Revision) route(ctx context.Context, d *Deployment, histories []revisions.App) (revisions.Route, error) {
+	goal := revisions.Goal{To: r.To, Many: d.Many, Named: r.Files.Only != nil, Now: d.request.Run.Time}
+	route, err := goal.Choose(histories)
+	if !errors.Is(err, revisions.ErrUnknown) || !goal.Named {
+		return route, err
+	}
+	r.Files.Only = nil
+	all, othersErr := r.apps(ctx, d.connector, nil)
+	if othersErr == nil {
+		othersErr = all.Connect(ctx)
+	}
+	if othersErr != nil {
+		return route, errors.Join(err, fmt.Errorf("the other apps' histories were not searched: %w", othersErr))
+	}
+	_, goal.Others = d.readHistories(ctx, all.Apps)
+	return goal.Choose(histories)
+}
+
+// readHistories returns each app's clusters as they were read, and the same for the choice of revisions.
+func (d *Deployment) readHistories(ctx context.Context, apps []*workspace.App) ([][]history.Cluster, []revisions.App) {
+	read := make([][]history.Cluster, len(apps))
+	histories := make([]revisions.App, len(apps))
+	parallel.Each(apps, appsReadAtOnce, func(i int, app *workspace.App) {
+		read[i] = history.Read(ctx, app.Targets, d.connector.Concurrency)
+		histories[i] = revisions.App{Name: app.Name, Clusters: history.Histories(read[i]), Unread: history.Unread(read[i]) != nil}
+	})
+	return read, histories
 }
 
 // appsReadAtOnce bounds the requests while histories are read.
@@ -119,12 +156,9 @@ func (d *Deployment) goBack(ctx context.Context, app *workspace.App, clusters []
 	app.Targets = targets
 	app.Chosen = chosen
 	if err := app.CheckPolicies(objects); err != nil {
-		return err
+		return fmt.Errorf("%s cannot go back to revision %s\n%w", app.Name, spec.FirstFew(choices.IDs(), 6), err)
 	}
 	d.setWayBack(app, choices)
-	for _, line := range choices.Describe() {
-		d.connector.Observer.Note(d.about(app, line))
-	}
 	return nil
 }
 

@@ -100,6 +100,13 @@ func wasBorrowed(o *drift.Object) bool {
 	return recorded(o) && o.Entry.Borrowed || o.Label() == record.Borrowed
 }
 
+// cameFromOthers reports whether someone else than the federation created the live object.
+func cameFromOthers(o *drift.Object) bool {
+	return !known(o) || wasBorrowed(o) || wasTakenOver(o)
+}
+
+func wasTakenOver(o *drift.Object) bool { return recorded(o) && o.Entry.TakenOver }
+
 // Owns reports whether the federation holds an object that it did not borrow.
 func Owns(o *drift.Object) bool { return o.Held() && !wasBorrowed(o) }
 

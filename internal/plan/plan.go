@@ -57,6 +57,8 @@ type Operation struct {
 	Claim Claim
 	// Borrowed objects were there before the federation, and were not adopted.
 	Borrowed bool
+	// TakenOver objects were there before the federation, and are its own from now on, or already.
+	TakenOver bool
 	// AsRecorded is set for a None that the record's entry proves.
 	AsRecorded bool
 	// Temporary is set for a Hold that ends by itself, once something under way has.
@@ -169,7 +171,9 @@ func Make(seen *snapshot.Snapshot, request Request) Plan {
 
 // as returns another operation on the same object, in the same place.
 func (op Operation) as(verb Verb, reason string) Operation {
-	return Operation{Object: op.Object, Order: op.Order, Verb: verb, Reason: reason, Borrowed: op.Borrowed, Awaited: op.Awaited}
+	return Operation{
+		Object: op.Object, Order: op.Order, Verb: verb, Reason: reason, Borrowed: op.Borrowed, TakenOver: op.TakenOver, Awaited: op.Awaited,
+	}
 }
 
 func (op Operation) refused(reason string) Operation { return op.as(Refuse, reason) }

@@ -18,6 +18,8 @@ type Removal struct {
 	AllowDataLoss bool
 	// Orphan releases every object.
 	Orphan bool
+	// GoesBack is set on the way to an earlier revision, which releases what the federation took over.
+	GoesBack bool
 	// Only, if not nil, limits the removal to these objects.
 	Only sets.Set[manifest.ID]
 	// Approved, if not nil, has the only removals that may be made.
@@ -121,6 +123,8 @@ func (r Removal) decide(op Operation, hold Stay) Operation {
 		return op.as(Release, fmt.Sprintf("the federation %s holds it too", otherFederation(op.Object)))
 	case named && wasBorrowed(op.Object):
 		return op.as(Release, "it was there before, and was not adopted")
+	case r.GoesBack && wasTakenOver(op.Object):
+		return op.as(Release, "it was there before the federation took it over")
 	case approved.Verb == Release:
 		return op.as(Release, approved.Reason)
 	case IsContainer(op.ID()):

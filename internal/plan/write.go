@@ -24,6 +24,7 @@ func (r Request) write(op Operation) Operation {
 	default:
 		op.Borrowed = !freelyAdopted(op.Object)
 	}
+	op.TakenOver = op.Live != nil && !op.Borrowed && cameFromOthers(op.Object)
 	op = r.compare(op)
 	approved := r.Approved[op.ID()]
 	unseen := r.Approved != nil && (approved.Verb != op.Verb || approved.UID != op.UID())

@@ -81,6 +81,8 @@ type Entry struct {
 	Fields   string `json:"fields,omitempty"`
 	// Borrowed objects were there before, and are released instead of deleted.
 	Borrowed bool `json:"borrowed,omitempty"`
+	// TakenOver objects were there before too, but are the federation's own now. Going back never deletes one.
+	TakenOver bool `json:"takenOver,omitempty"`
 }
 
 type storedEntry struct {
@@ -138,7 +140,8 @@ func (r *Record) Equivalent(other *Record) bool {
 		slices.Equal(r.DependsOn, other.DependsOn) &&
 		maps.Equal(r.Vars, other.Vars) && slices.EqualFunc(r.History, other.History, func(a, b Revision) bool { return reflect.DeepEqual(a, b) }) &&
 		maps.EqualFunc(r.Entries, other.Entries, func(a, b Entry) bool {
-			return a.UID == b.UID && a.Version == b.Version && a.Borrowed == b.Borrowed && (a.Manifest == "") == (b.Manifest == "")
+			sameOwnership := a.Borrowed == b.Borrowed && a.TakenOver == b.TakenOver
+			return a.UID == b.UID && a.Version == b.Version && sameOwnership && (a.Manifest == "") == (b.Manifest == "")
 		})
 }
 

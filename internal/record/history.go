@@ -52,6 +52,18 @@ type Run struct {
 	Restores bool `json:"restores,omitempty"`
 	// SkippedWaves are the earlier waves that the run went ahead of.
 	SkippedWaves []string `json:"skippedWaves,omitempty"`
+	// Rollback is set by a rollback of a folder of apps.
+	Rollback *Rollback `json:"rollback,omitempty"`
+}
+
+// Rollback is what a rollback of several apps has set out to do, so that another can finish it.
+// An app that it never reached has no entry to tell of that.
+type Rollback struct {
+	// Began is the time of its first try.
+	Began time.Time `json:"began"`
+	Apps  []string  `json:"apps"`
+	// To is the id or the commit that it was given, or "".
+	To string `json:"to,omitempty"`
 }
 
 // Content says where a revision's objects are.

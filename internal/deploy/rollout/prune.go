@@ -38,6 +38,7 @@ func (m *member) removal(moves *moves) apply.Removal {
 	r := m.run
 	removal := apply.Removal{Removal: moves.removal(m), Timeout: pruneTimeout}
 	removal.Approved = r.Approved.removals(m.Name)
+	removal.GoesBack = m.Undoes != "" || r.restoring != nil
 	removal.Confirm = func(ctx context.Context, leaving []manifest.ID) map[manifest.ID]plan.Stay {
 		return moves.confirm(ctx, m, leaving)
 	}

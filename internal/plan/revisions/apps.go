@@ -1,24 +1,20 @@
 package revisions
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/kubectl-fed/kubectl-fed/internal/record"
-	"github.com/kubectl-fed/kubectl-fed/internal/render/spec"
 )
 
 // App is the histories of one app, on those of the chosen clusters that have one.
 type App struct {
 	Name     string
 	Clusters []Cluster
+	// Unread is set if some of its clusters did not answer.
+	Unread bool
 }
 
 // Goal is what the user asks of a rollback.
@@ -27,168 +23,158 @@ type Goal struct {
 	To string
 	// Many is set for a folder of apps, and Named if the user has named each app.
 	Many, Named bool
+	// Others are apps of the folder that stay as they are. Their histories can tell when a commit was applied.
+	Others []App
+	// Now is when the rollback begins.
+	Now time.Time
 }
 
-// Choices is where a rollback takes one app.
-type Choices struct {
-	// On has the clusters that go back, by name.
-	On map[string]Choice
-	// order has the names of the app's clusters, as the files list them.
-	order []string
-	// Untouched says why the app is left as it is, or is "".
-	Untouched string
+// Route is where a rollback takes some apps.
+type Route struct {
+	// Apps has the choices for each, in their order.
+	Apps []Choices
+	// Rollback is what the histories are to say of it. It is nil for a single app.
+	Rollback *record.Rollback
 }
 
-// Choose returns the choices for each app.
-func (g Goal) Choose(apps []App) ([]Choices, error) {
-	var all []Cluster
-	for _, app := range apps {
-		all = append(all, app.Clusters...)
+// chooser decides for one app that has a history.
+type chooser func(App) (Choices, error)
+
+// Choose decides for each app.
+func (g Goal) Choose(apps []App) (Route, error) {
+	if !g.Many {
+		return route(apps, func(app App) (Choices, error) { return app.choose(g.To) }, false)
 	}
-	choose := func(app App) (Choices, error) { return chooseFor(app, g.To) }
-	switch {
-	case g.Many && g.To != "":
-		release, err := findRelease(all, g.To)
-		if err != nil {
-			return nil, err
-		}
-		choose = release.chooseFor
-	case g.Many && !g.Named:
-		// The last release of any other app may be months old, and is not what has just gone wrong.
-		last, _ := latestIn(all)
-		choose = func(app App) (Choices, error) {
-			if own, _ := latestIn(app.Clusters); !own.Time.Equal(last.Time) {
-				return Choices{Untouched: "the last release did not change it; name it with --only to undo its own"}, nil
-			}
-			return chooseFor(app, "")
+	if last, isRollback := lastRollback(apps); isRollback && g.To == "" {
+		if rest, unfinished, err := g.finish(apps, last); unfinished || err != nil {
+			return rest, err
 		}
 	}
+	choose, err := g.chooser(apps)
+	if err != nil {
+		return Route{}, err
+	}
+	chosen, err := route(apps, choose, true)
+	chosen.Rollback = &record.Rollback{Began: g.Now, To: g.To}
+	for i, choices := range chosen.Apps {
+		if choices.Untouched == "" {
+			chosen.Rollback.Apps = append(chosen.Rollback.Apps, apps[i].Name)
+		}
+	}
+	return chosen, err
+}
+
+// route asks a chooser about each app. With many, an error has the app's name.
+func route(apps []App, choose chooser, many bool) (Route, error) {
 	choices := make([]Choices, len(apps))
 	errs := make([]error, len(apps))
 	for i, app := range apps {
 		if len(app.Clusters) == 0 {
 			choices[i].Untouched = "it has no history"
+			if app.Unread {
+				choices[i].Untouched = "its history cannot be read"
+			}
 			continue
 		}
 		choices[i], errs[i] = choose(app)
 		for _, c := range app.Clusters {
 			choices[i].order = append(choices[i].order, c.Name)
 		}
-		if errs[i] != nil && g.Many {
+		if errs[i] != nil && many {
 			errs[i] = fmt.Errorf("%s: %w", app.Name, errs[i])
 		}
 	}
-	return choices, errors.Join(errs...)
+	return Route{Apps: choices}, errors.Join(errs...)
 }
 
-func chooseFor(app App, to string) (Choices, error) {
-	chosen, err := Choose(app.Clusters, to)
+// chooser returns the one for a new rollback of a folder of apps.
+func (g Goal) chooser(apps []App) (chooser, error) {
+	switch {
+	case g.To != "":
+		release, err := findRelease(slices.Concat(apps, g.Others), g.To)
+		return release.choose, err
+	case g.Named:
+		return func(app App) (Choices, error) { return app.choose("") }, nil
+	}
+	// The last release of any other app may be months old, and is not what has just gone wrong.
+	began := latestOf(apps...).Time
+	if last, isRollback := lastRollback(apps); isRollback {
+		began = last.Began
+	}
+	return func(app App) (Choices, error) {
+		if latestOf(app).Time.Before(began) {
+			return Choices{Untouched: "the last release did not change it; name it with --only to undo its own"}, nil
+		}
+		choices, err := app.choose("")
+		if errors.Is(err, errNoEarlier) {
+			return Choices{Untouched: "it has no earlier revision that succeeded; 'kubectl fed delete' removes it"}, nil
+		}
+		return choices, err
+	}, nil
+}
+
+// finish returns the rest of the way of an earlier rollback, and whether there is any.
+func (g Goal) finish(apps []App, earlier record.Rollback) (rest Route, unfinished bool, _ error) {
+	release, unknown := findRelease(slices.Concat(apps, g.Others), earlier.To)
+	rest, err := route(apps, func(app App) (choices Choices, err error) {
+		if !slices.Contains(earlier.Apps, app.Name) {
+			return Choices{Untouched: "this finishes the last rollback, which left it out"}, nil
+		}
+		latest, clean := latestIn(app.Clusters)
+		reached := !latest.Time.Before(earlier.Began)
+		switch {
+		case unknown == nil:
+			choices, err = release.choose(app)
+		case reached:
+			choices, err = app.choose(latest.ID)
+		case earlier.To == "":
+			choices, err = app.choose("")
+		default:
+			err = unknown
+		}
+		unfinished = unfinished || app.Unread || reached && !clean || !app.runs(choices)
+		return choices, err
+	}, true)
+	rest.Rollback = &earlier
+	return rest, unfinished, err
+}
+
+// lastRollback returns what the last run has set out to do, if that was a rollback.
+func lastRollback(apps []App) (_ record.Rollback, isRollback bool) {
+	last := latestOf(apps...)
+	if last.Rollback == nil {
+		return record.Rollback{}, false
+	}
+	return *last.Rollback, true
+}
+
+func latestOf(apps ...App) record.Revision {
+	var all []Cluster
+	for _, app := range apps {
+		all = append(all, app.Clusters...)
+	}
+	latest, _ := latestIn(all)
+	return latest
+}
+
+// choose is Choose for the app alone.
+func (a App) choose(to string) (Choices, error) {
+	if latest := latestOf(a); to == "" && latest.Undoes != "" && a.Unread {
+		// The last rollback may have missed the very clusters that do not answer, so this one does not turn around.
+		to = latest.ID
+	}
+	chosen, err := Choose(a.Clusters, to)
 	choices := Choices{On: map[string]Choice{}}
 	for i, choice := range chosen {
-		choices.On[app.Clusters[i].Name] = choice
+		choices.On[a.Clusters[i].Name] = choice
 	}
 	return choices, err
 }
 
-// pastRelease is when a commit, or a revision of one app, was last applied.
-type pastRelease struct {
-	// on has the time for each cluster that it changed, and last is the latest of those.
-	on   map[string]time.Time
-	last time.Time
-	// is reports whether a revision is part of it.
-	is func(record.Revision) bool
-}
-
-// findRelease looks for the start of an id or of a commit in the histories of several apps.
-func findRelease(all []Cluster, text string) (pastRelease, error) {
-	for _, key := range revisionKeys {
-		// A rollback repeats the id and the commit of the revision that it returns to, at another time.
-		is := func(r record.Revision) bool { return r.Undoes == "" && !r.Restores && startsWith(key(r), text) }
-		release := pastRelease{on: map[string]time.Time{}, is: is}
-		found := sets.New[string]()
-		for _, c := range all {
-			r := c.History.Last(is)
-			if r.Number == 0 {
-				continue
-			}
-			found.Insert(strings.TrimSuffix(key(r), "-dirty"))
-			release.on[c.Name] = later(release.on[c.Name], r.Time)
-			release.last = later(release.last, r.Time)
-		}
-		if len(found) > 1 {
-			return release, fmt.Errorf("%q stands for several: %s\ngive more digits", text, spec.FirstFew(sets.List(found), 6))
-		} else if len(found) == 1 {
-			return release, nil
-		}
-	}
-	return pastRelease{}, noRevision(text)
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}
-
-// chooseFor takes each cluster of an app to what it ran once the release was applied there.
-func (p pastRelease) chooseFor(app App) (Choices, error) {
-	choices := Choices{On: map[string]Choice{}}
-	var errs []error
-	for _, c := range app.Clusters {
-		then := cmp.Or(p.on[c.Name], p.last)
-		own := c.History.Last(p.is)
-		switch first := c.History[0]; {
-		case own.Number > 0:
-			choices.On[c.Name] = Choice{Revision: own}
-		case first.Number == 1 && first.Time.After(then):
-			// It came later, and a rollback deletes no app.
-		case c.ranAt(then).Number > 0:
-			choices.On[c.Name] = c.ranAt(then)
-		default:
-			errs = append(errs, fmt.Errorf("%s: its history does not have what it ran at that time; leave it out with --only or --clusters", c.Name))
-		}
-	}
-	if len(choices.On) == 0 {
-		choices.Untouched = "it was first applied later; 'kubectl fed delete' removes it"
-	}
-	return choices, errors.Join(errs...)
-}
-
-// Commit returns that of the revision which was asked for, or "".
-func (c Choices) Commit() (commit string) {
-	for _, name := range slices.Sorted(maps.Keys(c.On)) {
-		if !c.On[name].StandsIn {
-			commit = c.On[name].Commit
-		}
-	}
-	return commit
-}
-
-// Describe returns a line for each revision that some clusters go to.
-func (c Choices) Describe() (lines []string) {
-	if c.Untouched != "" {
-		return []string{"left as it is, because " + c.Untouched}
-	}
-	askedFor := sets.New[string]()
-	for _, choice := range c.On {
-		if !choice.StandsIn {
-			askedFor.Insert(choice.ID)
-		}
-	}
-	clusters := map[string][]string{}
-	for _, name := range c.order {
-		if _, goesBack := c.On[name]; !goesBack {
-			continue
-		}
-		text := "revision " + c.On[name].ID
-		if !askedFor.Has(c.On[name].ID) {
-			text += ", as it was at that time"
-		}
-		clusters[text] = append(clusters[text], name)
-	}
-	for _, text := range slices.Sorted(maps.Keys(clusters)) {
-		lines = append(lines, spec.FirstFew(clusters[text], 6)+": back to "+text)
-	}
-	return lines
+// runs reports whether each cluster has what was chosen for it.
+func (a App) runs(choices Choices) bool {
+	return !slices.ContainsFunc(a.Clusters, func(c Cluster) bool {
+		choice, goesBack := choices.On[c.Name]
+		return goesBack && choice.ID != c.History.Running().ID
+	})
 }

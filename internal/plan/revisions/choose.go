@@ -68,6 +68,8 @@ func latestIn(clusters []Cluster) (latest record.Revision, clean bool) {
 	})
 }
 
+var errNoEarlier = errors.New("there is no earlier revision that succeeded\n'kubectl fed history' lists the revisions")
+
 func previous(clusters []Cluster, latest record.Revision, clean bool) ([]Choice, error) {
 	choices, wishes := make([]Choice, len(clusters)), map[string][]string{}
 	for i, c := range clusters {
@@ -85,7 +87,7 @@ func previous(clusters []Cluster, latest record.Revision, clean bool) ([]Choice,
 		return choices, nil
 	}
 	if len(wishes) == 1 {
-		return nil, errors.New("there is no earlier revision that succeeded\n'kubectl fed history' lists the revisions")
+		return nil, errNoEarlier
 	}
 	text := "the clusters disagree on the last earlier revision that succeeded"
 	for _, id := range slices.Sorted(maps.Keys(wishes)) {
