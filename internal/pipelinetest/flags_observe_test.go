@@ -190,7 +190,7 @@ func (w *world) observe(command string, sc scenario) observation {
 		seen.traces = append(seen.traces, c.state())
 		for _, r := range requests(c) {
 			seen.wrote = seen.wrote || r.Writes()
-			seen.traces = append(seen.traces, c.traceOf(r, readsVary))
+			seen.traces = append(seen.traces, "asked "+c.name, c.traceOf(r, readsVary))
 		}
 	}
 	if among(command, "get") && done == nil {
@@ -214,8 +214,7 @@ func (c *cluster) state() string {
 
 // traceOf gives a request as words in a fixed order.
 func (c *cluster) traceOf(r standin.Request, readsVary bool) string {
-	// This part is the same whether or not a stopped command got as far as its watch.
-	trace := "asked " + c.name
+	var trace string
 	for name, values := range r.Header {
 		if strings.HasPrefix(name, "Impersonate-") {
 			trace = words(trace, name+"="+values[0])
@@ -229,7 +228,8 @@ func (c *cluster) traceOf(r standin.Request, readsVary bool) string {
 	}
 	parts := strings.Fields(trace)
 	slices.Sort(parts)
-	return words(parts...)
+	// A stopped command may or may not have got as far as its watch, so that leaves no trace of its own.
+	return words("asked", c.name, words(parts...))
 }
 
 var verdict = regexp.MustCompile(`msg="the revision (is|was|failed)`)
