@@ -68,8 +68,11 @@ func (e *executor) setDiff(t *task, before, after map[string]any) {
 	}
 	// Without the namespace and our label, equal changes read the same on every cluster.
 	shown := func(content map[string]any) map[string]any {
-		content = manifest.WithoutPaths(content, manifest.PathOf("metadata", "namespace"), manifest.PathOf("metadata", "annotations", drift.SentAnnotation),
-			manifest.PathOf("metadata", "labels", t.Federation.Label()), manifest.PathOf("metadata", "annotations", corev1.LastAppliedConfigAnnotation))
+		content = manifest.WithoutPaths(content,
+			manifest.PathOf("metadata", "namespace"),
+			manifest.PathOf("metadata", "annotations", drift.SentAnnotation),
+			manifest.PathOf("metadata", "labels", t.Federation.Label()),
+			manifest.PathOf("metadata", "annotations", corev1.LastAppliedConfigAnnotation))
 		for _, path := range []manifest.Path{{"metadata", "labels"}, {"metadata", "annotations"}, {"metadata"}} {
 			value, _ := path.Get(content)
 			if members, ok := value.(map[string]any); ok && len(members) == 0 {

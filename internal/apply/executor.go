@@ -68,7 +68,9 @@ func (e *executor) readPastExpiry(ctx context.Context, t *task) (current *drift.
 }
 
 // untilCurrent sends a task's operation, and has it planned again for as long as it is outdated.
-func (e *executor) untilCurrent(ctx context.Context, t *task, replan func(*task, *drift.Object), send func(context.Context, *task) error) error {
+func (e *executor) untilCurrent(
+	ctx context.Context, t *task, replan func(*task, *drift.Object), send func(context.Context, *task) error,
+) error {
 	for attempts := 1; ; attempts++ {
 		err := send(ctx, t)
 		if !outdated(t.Operation, err) || attempts == raceAttempts {

@@ -123,7 +123,8 @@ func (h *historyWriter) storeWhile(ctx context.Context, lock func(ctx context.Co
 func notStored(cause error) string {
 	const text = "this revision is not stored, so no rollback can return to it"
 	if apierrors.IsForbidden(cause) && !strings.Contains(cause.Error(), "quota") {
-		return text + ": you have no right to the Secrets of the history\n'kubectl fed rbac' prints a role that has; spec.history: 0 does without them"
+		return text + ": you have no right to the Secrets of the history\n" +
+			"'kubectl fed rbac' prints a role that has; spec.history: 0 does without them"
 	}
 	return text + ": " + cause.Error()
 }

@@ -70,7 +70,8 @@ func (j *journal) survey(ctx context.Context, target live.Target) (*live.Survey,
 			return true
 		})
 		if err == nil && holder != "" {
-			err = fmt.Errorf("another run holds the lock: %s\nrun again when it is done; the lock of a run that was killed lapses within 30s", holder)
+			err = fmt.Errorf("another run holds the lock: %s\n"+
+				"run again when it is done; the lock of a run that was killed lapses within 30s", holder)
 		}
 		if err != nil {
 			return survey, err

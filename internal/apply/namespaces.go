@@ -45,7 +45,8 @@ func ensureNamespace(ctx context.Context, client *cluster.Client, name string) e
 // createNamespace creates a namespace that was missing a moment ago. Another run may have been faster.
 func createNamespace(ctx context.Context, client *cluster.Client, name string) error {
 	namespace := map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": name}}
-	_, err := client.In(manifest.BuiltInResource(manifest.Namespace, "v1"), "").Create(ctx, namespace, cluster.WriteOptions{Manager: "kubectl-create"})
+	namespaces := client.In(manifest.BuiltInResource(manifest.Namespace, "v1"), "")
+	_, err := namespaces.Create(ctx, namespace, cluster.WriteOptions{Manager: "kubectl-create"})
 	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return fmt.Errorf("cannot create namespace %q: %w", name, err)
 	}

@@ -171,7 +171,8 @@ func (p *pass) carryOut(ctx context.Context, t *task, before prerequisites) {
 		p.endUnchecked(t, t.Expected(), "not checked by the server, because "+before.unchecked(t, err, p.options.CreateNamespace))
 	case errors.Is(err, cluster.ErrNotServed) && (manifest.BuiltIn(t.ID().GroupKind()) || !strings.Contains(t.ID().Group, ".")):
 		// No CRD can define a built-in kind, or a group without a dot.
-		t.end(report.Failed, fmt.Sprintf("%v; its Kubernetes has removed that API or does not have it yet, so use one that 'kubectl api-resources' lists there", err))
+		t.end(report.Failed, fmt.Sprintf("%v; its Kubernetes has removed that API or does not have it yet, "+
+			"so use one that 'kubectl api-resources' lists there", err))
 	case errors.Is(err, cluster.ErrNotServed):
 		t.end(report.Failed, fmt.Sprintf("%v; check its apiVersion and kind, or add its CRD to the files", err))
 	default:

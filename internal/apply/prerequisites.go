@@ -52,7 +52,8 @@ func prerequisitesIn(tasks []*task) prerequisites {
 func (p *pass) prerequisites(inFlight []*task) prerequisites {
 	var provided []*task
 	for _, object := range p.target.Provided {
-		t := &task{Operation: plan.Operation{Object: &drift.Object{Item: &snapshot.Item{Wanted: object}}, Order: plan.Order{Stage: math.MaxInt}}, action: report.Created}
+		provided := &drift.Object{Item: &snapshot.Item{Wanted: object}}
+		t := &task{Operation: plan.Operation{Object: provided, Order: plan.Order{Stage: math.MaxInt}}, action: report.Created}
 		if !p.real() {
 			provided = append(provided, t)
 		}

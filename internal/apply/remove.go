@@ -181,7 +181,8 @@ func (p *pass) abandon(ctx context.Context, t *task) {
 			err = p.patch(ctx, t, map[string]any{"metadata": map[string]any{"finalizers": nil}})
 		}
 		if err == nil && t.UID() == uid && len(manifest.Finalizers(t.Live)) > 0 {
-			_, err = p.collection(t.Operation).Finalize(ctx, t.ID().Name, manifest.PathOf("spec", "finalizers").Without(t.Live.Object), p.writeOptions(false))
+			stripped := manifest.PathOf("spec", "finalizers").Without(t.Live.Object)
+			_, err = p.collection(t.Operation).Finalize(ctx, t.ID().Name, stripped, p.writeOptions(false))
 		}
 		return err
 	})

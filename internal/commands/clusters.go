@@ -29,7 +29,8 @@ func (c *cli) clustersCommand() *cobra.Command {
 	}
 	flags := addFleetFlags(command)
 	format := addOutputFlag(command)
-	capabilities := command.Flags().Bool("capabilities", false, "Print each cluster's kubeVersion and apiVersions, to paste into its Cluster's spec.")
+	capabilities := command.Flags().Bool("capabilities", false,
+		"Print each cluster's kubeVersion and apiVersions, to paste into its Cluster's spec.")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		return c.clusters(command.Context(), flags, format.value, *capabilities)
 	}

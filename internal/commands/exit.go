@@ -61,7 +61,8 @@ func (c *cli) conclude(succeeded bool, printing error) error {
 
 // reportBug ends a command that has panicked. Its locks have been given up on the way here.
 func (c *cli) reportBug(bug *parallel.Panic) exitCode {
-	c.printer.Error(fmt.Errorf("%w\nthis is a bug in kubectl fed %s, and the command may be half done; 'kubectl fed status' shows where it stands\n"+
+	c.printer.Error(fmt.Errorf("%w\nthis is a bug in kubectl fed %s, and the command may be half done; "+
+		"'kubectl fed status' shows where it stands\n"+
 		"please report it at https://github.com/kubectl-fed/kubectl-fed/issues, with the lines below", bug, c.version))
 	_, _ = c.streams.ErrOut.Write(bug.Stack)
 	return exitBug

@@ -18,7 +18,9 @@ const boolSuffix = "[=true|false]"
 
 // The shared flags are listed apart, so that a command's own come first.
 var (
-	fleetFlagNames      = []string{"filename", "apps", "only", "kustomize", "recursive", "policy", "name", "namespace", "contexts", "clusters", "cluster-selector"}
+	fleetFlagNames = []string{
+		"filename", "apps", "only", "kustomize", "recursive", "policy", "name", "namespace", "contexts", "clusters", "cluster-selector",
+	}
 	connectionFlagNames = []string{"concurrency", "as", "as-group", "as-uid", "as-user-extra", "kuberc", "request-timeout", "cache-dir"}
 )
 

@@ -131,7 +131,8 @@ func (flags importFlags) settleSecrets(c *importer.Contents) error {
 		return manifest.IDOf(object).GroupKind() == manifest.Secret
 	}
 	if first := slices.IndexFunc(c.Objects, secret); first >= 0 && flags.secrets.value == "" {
-		return fmt.Errorf("%s: %s would be written to %s in plain text, and such folders end up in git\n  pass --secrets omit, or --secrets include",
+		return fmt.Errorf("%s: %s would be written to %s in plain text, and such folders end up in git\n"+
+			"  pass --secrets omit, or --secrets include",
 			c.Name, manifest.IDOf(c.Objects[first]), flags.dir)
 	}
 	if flags.secrets.value == "omit" {

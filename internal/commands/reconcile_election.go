@@ -26,7 +26,8 @@ type electionFlags struct {
 func (e *electionFlags) add(command *cobra.Command) {
 	set := command.Flags()
 	set.BoolVar(&e.on, "leader-elect", false, "Share a Lease with other reconcilers, and write only while holding it.")
-	set.StringVar(&e.context, "leader-elect-context", "", "Kubeconfig context of the Lease's cluster. (default: the one that this pod runs in)")
+	set.StringVar(&e.context, "leader-elect-context", "",
+		"Kubeconfig context of the Lease's cluster. (default: the one that this pod runs in)")
 	set.StringVar(&e.namespace, "leader-elect-namespace", "", "Namespace of the Lease. (default: the pod's, or the context's)")
 	set.StringVar(&e.name, "leader-elect-name", "", "Name of the Lease. (default kubectl-fed.APP, or kubectl-fed with --apps)")
 }
@@ -43,7 +44,10 @@ func (e *electionFlags) validate(command *cobra.Command) error {
 func (c *cli) election(flags *reconcileFlags, federation string) (reconcile.Election, error) {
 	chosen := flags.election
 	host, _ := os.Hostname()
-	e := reconcile.Election{Name: cmp.Or(chosen.name, strings.TrimSuffix("kubectl-fed."+federation, ".")), Identity: host + "_" + rand.Text()[:8]}
+	e := reconcile.Election{
+		Name:     cmp.Or(chosen.name, strings.TrimSuffix("kubectl-fed."+federation, ".")),
+		Identity: host + "_" + rand.Text()[:8],
+	}
 	var namespace string
 	var err error
 	if chosen.context == "" {

@@ -49,7 +49,8 @@ func (c *cli) renderCommand() *cobra.Command {
 	flags.fleet, flags.output = addRenderFlags(command), addOutputFlag(command)
 	hideConnectionFlags(command)
 	flags.fleet.addStrictFlag()
-	flags.secrets = addChoice(command, "secrets", "", "Whether to render Secrets and decrypted values. Needed with --output-dir if there are any.", "include", "omit")
+	flags.secrets = addChoice(command, "secrets", "",
+		"Whether to render Secrets and decrypted values. Needed with --output-dir if there are any.", "include", "omit")
 	command.Flags().StringVar(&flags.dir, "output-dir", "", "Write DIR/CLUSTER/, a file per object and a kustomization.yaml.")
 	command.PreRunE = refuseClashes(clash{"output", "output-dir", "a folder always holds YAML"})
 	return command
@@ -124,12 +125,14 @@ func (flags renderFlags) shown(c *fleet.Cluster) (_ []*manifest.Object, masked b
 	case flags.secrets.value == "omit":
 		objects = slices.DeleteFunc(slices.Clone(objects), isSecret)
 	case flags.dir != "":
-		return nil, false, fmt.Errorf("%s: %s would be written to %s in plain text, and such folders end up in git\n  pass --secrets omit, or --secrets include",
+		return nil, false, fmt.Errorf("%s: %s would be written to %s in plain text, and such folders end up in git\n"+
+			"  pass --secrets omit, or --secrets include",
 			objects[secret].Origin, objects[secret].ID(), flags.dir)
 	}
 	objects, first := maskDecrypted(objects, c.Masked)
 	if first != nil && flags.dir != "" {
-		return nil, false, fmt.Errorf("%s: %s holds a decrypted value, which would be written to %s in plain text\n  move the value to a Secret, or pass --secrets include",
+		return nil, false, fmt.Errorf("%s: %s holds a decrypted value, which would be written to %s in plain text\n"+
+			"  move the value to a Secret, or pass --secrets include",
 			first.Origin, first.ID(), flags.dir)
 	}
 	return objects, first != nil, nil

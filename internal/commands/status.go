@@ -47,7 +47,8 @@ func (c *cli) statusCommand() *cobra.Command {
 			kubectl fed status --wait --timeout 2m`),
 	}
 	flags := &statusFlags{fleetFlags: addRenderFlags(command), output: addOutputFlag(command)}
-	flags.view = addChoice(command, "view", "", "Table to show. (default matrix if it fits, else objects)", "matrix", "objects", "clusters", "detail")
+	flags.view = addChoice(command, "view", "", "Table to show. (default matrix if it fits, else objects)",
+		"matrix", "objects", "clusters", "detail")
 	set := command.Flags()
 	set.BoolVar(&flags.check, "check", false, "Exit with 1 unless everything is Ready and in sync.")
 	set.BoolVar(&flags.problems, "problems", false, "Show only what is not Ready, out of sync or suspended.")

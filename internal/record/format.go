@@ -136,9 +136,11 @@ func (r *Record) Equivalent(other *Record) bool {
 	if r == nil || other == nil {
 		return r == other
 	}
-	return r.Cluster == other.Cluster && r.Unsoaked == other.Unsoaked && slices.Equal(r.Fleet, other.Fleet) && maps.Equal(r.Releases, other.Releases) &&
+	sameRevision := func(a, b Revision) bool { return reflect.DeepEqual(a, b) }
+	return r.Cluster == other.Cluster && r.Unsoaked == other.Unsoaked &&
+		slices.Equal(r.Fleet, other.Fleet) && maps.Equal(r.Releases, other.Releases) &&
 		slices.Equal(r.DependsOn, other.DependsOn) &&
-		maps.Equal(r.Vars, other.Vars) && slices.EqualFunc(r.History, other.History, func(a, b Revision) bool { return reflect.DeepEqual(a, b) }) &&
+		maps.Equal(r.Vars, other.Vars) && slices.EqualFunc(r.History, other.History, sameRevision) &&
 		maps.EqualFunc(r.Entries, other.Entries, func(a, b Entry) bool {
 			sameOwnership := a.Borrowed == b.Borrowed && a.TakenOver == b.TakenOver
 			return a.UID == b.UID && a.Version == b.Version && sameOwnership && (a.Manifest == "") == (b.Manifest == "")
@@ -201,8 +203,10 @@ func Decode(configMap map[string]any) (*Record, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %s: %w", ErrDamaged, contentKey, err)
 	}
-	record := &Record{Cluster: text("data", "cluster"), Fleet: stored.Fleet, Unsoaked: stored.Unsoaked, Vars: stored.Vars, Suspension: SuspensionIn(configMap), History: historyIn(text("binaryData", historyKey))}
-	record.DependsOn = stored.DependsOn
+	record := &Record{
+		Cluster: text("data", "cluster"), Fleet: stored.Fleet, Unsoaked: stored.Unsoaked, Vars: stored.Vars, DependsOn: stored.DependsOn,
+		Suspension: SuspensionIn(configMap), History: historyIn(text("binaryData", historyKey)),
+	}
 	if record.Cluster == "" || stored.Objects == nil {
 		return nil, fmt.Errorf("%w: it lacks the cluster's name or the list of objects", ErrDamaged)
 	}

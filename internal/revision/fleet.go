@@ -117,7 +117,8 @@ func (stored storedFleet) restore() (_ *fleet.Fleet, err error) {
 	for _, entry := range stored.Clusters {
 		c := &fleet.Cluster{
 			Name: entry.Name, Context: entry.Context, Namespace: entry.Namespace, UID: entry.UID, Labels: entry.Labels,
-			Revision: entry.Revision, Files: entry.Files, Vars: entry.Vars, Objects: find(entry.Objects...), Masked: entry.Masked, Elsewhere: entry.Elsewhere,
+			Revision: entry.Revision, Files: entry.Files, Vars: entry.Vars, Objects: find(entry.Objects...),
+			Masked: entry.Masked, Elsewhere: entry.Elsewhere,
 			Formerly: entry.Formerly, Drained: entry.Drained,
 		}
 		for _, r := range entry.Releases {
@@ -128,7 +129,8 @@ func (stored storedFleet) restore() (_ *fleet.Fleet, err error) {
 	for _, entry := range stored.Workloads {
 		w := &schedule.Workload{Total: entry.Total, Path: entry.Path, Adaptive: entry.Adaptive}
 		for _, p := range entry.Parts {
-			w.Parts = append(w.Parts, schedule.Part{Member: p.Member, Cluster: p.Cluster, Object: find(p.Object)[0], Static: p.Static, Drained: p.Drained})
+			part := schedule.Part{Member: p.Member, Cluster: p.Cluster, Object: find(p.Object)[0], Static: p.Static, Drained: p.Drained}
+			w.Parts = append(w.Parts, part)
 		}
 		f.Workloads = append(f.Workloads, w)
 	}

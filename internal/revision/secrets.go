@@ -61,7 +61,10 @@ func Secrets(federation record.FederationID, at record.Content, packed []byte) (
 		secrets = append(secrets, map[string]any{
 			"apiVersion": "v1", "kind": "Secret", "type": secretType,
 			"metadata": map[string]any{"name": id.Name, "namespace": id.Namespace},
-			"data":     map[string]any{"token": base64.StdEncoding.EncodeToString([]byte(at.Token)), "part": base64.StdEncoding.EncodeToString(piece)},
+			"data": map[string]any{
+				"token": base64.StdEncoding.EncodeToString([]byte(at.Token)),
+				"part":  base64.StdEncoding.EncodeToString(piece),
+			},
 		})
 	}
 	return secrets

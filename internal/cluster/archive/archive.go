@@ -58,11 +58,14 @@ func (a Archive) Replace(ctx context.Context, at record.Content, packed []byte) 
 	return err
 }
 
-func (a Archive) write(ctx context.Context, at record.Content, packed []byte, requires plan.Precondition) ([]*unstructured.Unstructured, error) {
+func (a Archive) write(
+	ctx context.Context, at record.Content, packed []byte, requires plan.Precondition,
+) ([]*unstructured.Unstructured, error) {
 	bodies := revision.Secrets(a.Federation, at, packed)
 	stored := make([]*unstructured.Unstructured, len(bodies))
 	return stored, a.eachPart(at, func(i int, id manifest.ID) (err error) {
-		stored[i], err = a.secrets().Apply(ctx, id.Name, requires.On(bodies[i]), cluster.WriteOptions{Manager: a.Federation.Manager(), Force: true})
+		options := cluster.WriteOptions{Manager: a.Federation.Manager(), Force: true}
+		stored[i], err = a.secrets().Apply(ctx, id.Name, requires.On(bodies[i]), options)
 		return err
 	})
 }

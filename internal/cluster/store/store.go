@@ -62,7 +62,8 @@ func Read(ctx context.Context, client *cluster.Client, federation record.Federat
 	case errors.Is(err, record.ErrNewer):
 		return nil, fmt.Errorf("the record, %s, %w; upgrade this plugin", s, err)
 	case err != nil:
-		return nil, fmt.Errorf("the record, %s, %w\ndelete that ConfigMap and apply again: that records the objects in the files anew, and removes none", s, err)
+		return nil, fmt.Errorf("the record, %s, %w\n"+
+			"delete that ConfigMap and apply again: that records the objects in the files anew, and removes none", s, err)
 	}
 	return s, nil
 }

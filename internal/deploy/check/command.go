@@ -35,7 +35,8 @@ func execute(ctx context.Context, command fleet.Command, subject Subject) (fault
 		return ""
 	}
 	// The arguments are left out, since an address among them may hold a password.
-	return strings.TrimSpace(fmt.Sprintf("%s: %v\n%s", command.Args[0], cmp.Or(context.Cause(ctx), err), strings.ToValidUTF8(string(output), "")))
+	said := strings.ToValidUTF8(string(output), "")
+	return strings.TrimSpace(fmt.Sprintf("%s: %v\n%s", command.Args[0], cmp.Or(context.Cause(ctx), err), said))
 }
 
 // tail keeps the end of what is written to it.

@@ -34,7 +34,8 @@ func (a *app) balance(ctx context.Context) next {
 	defer a.Metrics.health.watch("the balancing of " + a.name)()
 	options := a.runOptions(revision, keepers, nil)
 	options = rollout.Options{
-		Options: sideOptions(options), Concurrency: options.Concurrency, Unselected: options.Unselected, Balance: options.Balance, Turn: options.Turn,
+		Options: sideOptions(options), Concurrency: options.Concurrency, Unselected: options.Unselected,
+		Balance: options.Balance, Turn: options.Turn,
 		OnResult: func(result report.Cluster) {
 			if !errors.Is(result.Cause, errMovedOn) {
 				keepers[result.Name].report(result, "balanced", "", ctx.Err() != nil)
@@ -52,7 +53,8 @@ func (a *app) balance(ctx context.Context) next {
 		}
 		target, given[target.Name] = has.Target, has.Objects
 		target.Client = client
-		target.Objects = slices.DeleteFunc(slices.Clone(has.Objects), func(o *manifest.Object) bool { return revisions.Scheduled(o, terms) == nil })
+		unscheduled := func(o *manifest.Object) bool { return revisions.Scheduled(o, terms) == nil }
+		target.Objects = slices.DeleteFunc(slices.Clone(has.Objects), unscheduled)
 		targets = append(targets, target)
 	}
 	fleet := slices.Concat(targets, options.Unselected)

@@ -135,12 +135,14 @@ func (k *keeper) read(ctx context.Context, revision *Revision, target live.Targe
 	if now.part == nil {
 		k.mu.Lock()
 		// The record cannot tell one version of a Secret from another.
-		holding.Versions = [][]*manifest.Object{k.delivered, slices.DeleteFunc(slices.Clone(files), func(o *manifest.Object) bool { return o.ID().GroupKind() == manifest.Secret })}
+		isSecret := func(o *manifest.Object) bool { return o.ID().GroupKind() == manifest.Secret }
+		holding.Versions = [][]*manifest.Object{k.delivered, slices.DeleteFunc(slices.Clone(files), isSecret)}
 		k.mu.Unlock()
 	}
 	target.Objects = holding.Objects()
 	target.Expect = func(seen *snapshot.Snapshot) error {
-		if seen.Record == nil || seen.Record.History.Newest().Number != history.Newest().Number || seen.Record.History.Running().Number != now.running.Number {
+		if seen.Record == nil || seen.Record.History.Newest().Number != history.Newest().Number ||
+			seen.Record.History.Running().Number != now.running.Number {
 			return errMovedOn
 		}
 		return nil
@@ -156,7 +158,8 @@ func share(stored, files []*manifest.Object) {
 		byID[object.ID()] = object
 	}
 	for i, object := range stored {
-		if own := byID[object.ID()]; own != nil && reflect.DeepEqual([]any{own.Object, own.Absent, own.Ignore}, []any{object.Object, object.Absent, object.Ignore}) {
+		own := byID[object.ID()]
+		if own != nil && reflect.DeepEqual([]any{own.Object, own.Absent, own.Ignore}, []any{object.Object, object.Absent, object.Ignore}) {
 			stored[i] = own
 		}
 	}
@@ -180,7 +183,8 @@ func (k *keeper) notice(found *record.Record) (keeps bool) {
 	others := before != nil && running.Number != before.running.Number && !running.Time.Equal(ownRun) && (found != nil || !releasing)
 	switch {
 	case suspended:
-		k.report(report.Cluster{Warnings: []string{fmt.Sprintf("it is suspended by %s, and left alone: %s", found.Suspension.User, found.Suspension.Reason)}}, "repaired", running.ID, false)
+		warning := fmt.Sprintf("it is suspended by %s, and left alone: %s", found.Suspension.User, found.Suspension.Reason)
+		k.report(report.Cluster{Warnings: []string{warning}}, "repaired", running.ID, false)
 	case wasSuspended:
 		k.app.log.Info("it is resumed", "cluster", k.name)
 		k.app.reconsider()

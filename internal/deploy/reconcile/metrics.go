@@ -56,9 +56,12 @@ func NewMetrics() *Metrics {
 		objects: add.NewCounterVec(prometheus.CounterOpts{
 			Name: "kubectl_fed_objects_total", Help: "Objects that were changed or failed, when applied or repaired.",
 		}, []string{"cluster", "event", "action"}),
-		clusters: add.NewGaugeVec(prometheus.GaugeOpts{Name: "kubectl_fed_cluster_up", Help: "Whether the cluster answers."}, []string{"cluster"}),
-		valid:    add.NewGauge(prometheus.GaugeOpts{Name: "kubectl_fed_files_valid", Help: "Whether the files can be used."}),
-		applied:  add.NewGauge(prometheus.GaugeOpts{Name: "kubectl_fed_revision_applied", Help: "Whether the last revision reached every cluster."}),
+		clusters: add.NewGaugeVec(prometheus.GaugeOpts{Name: "kubectl_fed_cluster_up", Help: "Whether the cluster answers."},
+			[]string{"cluster"}),
+		valid: add.NewGauge(prometheus.GaugeOpts{Name: "kubectl_fed_files_valid", Help: "Whether the files can be used."}),
+		applied: add.NewGauge(prometheus.GaugeOpts{
+			Name: "kubectl_fed_revision_applied", Help: "Whether the last revision reached every cluster.",
+		}),
 	}
 	m.leading.Set(1)
 	return m
@@ -119,7 +122,8 @@ func (m *Metrics) filesValid(valid bool) { m.valid.Set(oneIf(valid)) }
 func (m *Metrics) forget(app, cluster string) {
 	match := prometheus.Labels{"app": app, "cluster": cluster}
 	maps.DeleteFunc(match, func(_, value string) bool { return value == "" })
-	for _, series := range []*prometheus.MetricVec{m.clusters.MetricVec, m.objects.MetricVec, m.appObjects.MetricVec, m.releases.MetricVec, m.kept.MetricVec} {
+	all := []*prometheus.MetricVec{m.clusters.MetricVec, m.objects.MetricVec, m.appObjects.MetricVec, m.releases.MetricVec, m.kept.MetricVec}
+	for _, series := range all {
 		series.DeletePartialMatch(match)
 	}
 	if cluster == "" {

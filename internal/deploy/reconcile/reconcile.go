@@ -123,7 +123,8 @@ func Run(ctx context.Context, config Config) error {
 }
 
 func (c *controller) run(ctx context.Context, first *edition, editions <-chan *edition) {
-	c.queue = workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[key](min(firstRetry, c.Interval), min(longestRetry, c.Interval)))
+	backOff := workqueue.NewTypedItemExponentialFailureRateLimiter[key](min(firstRetry, c.Interval), min(longestRetry, c.Interval))
+	c.queue = workqueue.NewTypedRateLimitingQueue(backOff)
 	c.reachability = newReachability(c.Config, func(cluster string) { c.queue.Add(key{task: probeTask, cluster: cluster}) })
 	ctx, c.running.OnPanic = context.WithCancelCause(ctx)
 	defer c.running.Wait()

@@ -256,7 +256,10 @@ func (t *try) judgePast(ctx context.Context) (rolledBack bool) {
 		if _, known := t.attempt.since[target.Name]; !known {
 			t.attempt.since[target.Name] = c.Record.History.Newest().Number
 		}
-		release := revisions.Release{ID: target.Revision, Files: target.Files, Vars: target.Vars.Values, Since: t.attempt.since[target.Name], HasPast: t.attempt.first}
+		release := revisions.Release{
+			ID: target.Revision, Files: target.Files, Vars: target.Vars.Values,
+			Since: t.attempt.since[target.Name], HasPast: t.attempt.first,
+		}
 		t.mu.Unlock()
 		switch release.Judge(c.Record.History, func(r record.Revision) bool {
 			stored, err := archive.Archive{Client: target.Client, Federation: target.Federation}.Read(ctx, r)

@@ -68,7 +68,8 @@ func (r *run) findMoves(ctx context.Context, pruning []*member) *moves {
 // lacks says, for some of a member's objects, why the run cannot rely on each.
 func (m *member) lacks(chosen func(*manifest.Object) bool) (lacks []string) {
 	for i, result := range m.report().Objects[:len(m.Objects)] {
-		lack := plan.Lack(m.Name, result.Action != report.Failed && result.Action != report.Skipped, result.State == report.StateReady, m.run.Wait)
+		applied := result.Action != report.Failed && result.Action != report.Skipped
+		lack := plan.Lack(m.Name, applied, result.State == report.StateReady, m.run.Wait)
 		if lack == "" && m.session.Failed() {
 			// What failed there may be something that it needs.
 			lack = fmt.Sprintf("it stays until the apply to %s has succeeded", m.Name)
@@ -129,7 +130,8 @@ func (mv *moves) unseenHold(m *member, id manifest.ID) string {
 	for _, target := range mv.run.Unselected {
 		for _, unseen := range target.Unseen {
 			if unseen.MayBe(id, m.Objects) {
-				return fmt.Sprintf("it stays, because %s, which was not decrypted, may move it to %s; prune in a run that includes that cluster", unseen.File, target.Name)
+				return fmt.Sprintf("it stays, because %s, which was not decrypted, may move it to %s; "+
+					"prune in a run that includes that cluster", unseen.File, target.Name)
 			}
 		}
 	}

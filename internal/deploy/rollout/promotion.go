@@ -59,6 +59,7 @@ func refusePromotion(wave, earlier string, faults []string) error {
 	if len(faults) > maxFaults {
 		faults = append(slices.Clone(faults[:maxFaults]), fmt.Sprintf("and %d more clusters", len(faults)-maxFaults))
 	}
-	lines := append(faults, fmt.Sprintf("apply the same files and variables with --wave %s first; --skip-earlier-waves goes ahead without it", earlier))
-	return fmt.Errorf("wave %s cannot start, because wave %s has not passed with these files\n  %s", wave, earlier, strings.ReplaceAll(strings.Join(lines, "\n"), "\n", "\n  "))
+	advice := fmt.Sprintf("apply the same files and variables with --wave %s first; --skip-earlier-waves goes ahead without it", earlier)
+	details := strings.ReplaceAll(strings.Join(append(faults, advice), "\n"), "\n", "\n  ")
+	return fmt.Errorf("wave %s cannot start, because wave %s has not passed with these files\n  %s", wave, earlier, details)
 }

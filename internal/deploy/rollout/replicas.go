@@ -75,7 +75,8 @@ func (r *run) unchosenShares() (warnings []string) {
 	for _, target := range r.Unselected {
 		for id, order := range r.orders.On(target.Name) {
 			if order.Note != "" {
-				warnings = append(warnings, fmt.Sprintf("%s was not chosen, and needs an apply to get its %s of %s", target.Name, balance.Replicas(order.Replicas), id))
+				warnings = append(warnings, fmt.Sprintf("%s was not chosen, and needs an apply to get its %s of %s",
+					target.Name, balance.Replicas(order.Replicas), id))
 			}
 		}
 	}

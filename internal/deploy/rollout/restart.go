@@ -195,7 +195,8 @@ func (r *restarter) restart(ctx context.Context, item *snapshot.Item) error {
 		"metadata": map[string]any{"uid": string(item.Live.GetUID())},
 		"spec":     map[string]any{"template": map[string]any{"metadata": map[string]any{"annotations": annotations}}},
 	}
-	_, err := r.Client.In(item.Resource, item.Live.GetNamespace()).Patch(ctx, item.Live.GetName(), patch, cluster.WriteOptions{Manager: restartManager})
+	workloads := r.Client.In(item.Resource, item.Live.GetNamespace())
+	_, err := workloads.Patch(ctx, item.Live.GetName(), patch, cluster.WriteOptions{Manager: restartManager})
 	return err
 }
 

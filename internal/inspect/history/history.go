@@ -81,7 +81,8 @@ func (c Cluster) Back(ctx context.Context, to record.Revision) (live.Target, err
 	}
 	wanted := part.Clusters[0]
 	wanted.Name, wanted.Vars.Found = c.Name, c.Record.Vars
-	err = RestoreReleases(ctx, target, wanted, func(past release.Past, earlier release.State) (release.State, error) { return past.Back(earlier), nil })
+	back := func(past release.Past, earlier release.State) (release.State, error) { return past.Back(earlier), nil }
+	err = RestoreReleases(ctx, target, wanted, back)
 	target.Want(wanted)
 	running := c.Record.History.Running()
 	target.Files = running.Files
@@ -100,7 +101,9 @@ func (c Cluster) Back(ctx context.Context, to record.Revision) (live.Target, err
 }
 
 // RestoreReleases joins a cluster's stored releases with what the cluster has of them now. Next gives each one's state.
-func RestoreReleases(ctx context.Context, target live.Target, wanted *fleet.Cluster, next func(release.Past, release.State) (release.State, error)) error {
+func RestoreReleases(
+	ctx context.Context, target live.Target, wanted *fleet.Cluster, next func(release.Past, release.State) (release.State, error),
+) error {
 	if len(wanted.Releases) == 0 {
 		return nil
 	}

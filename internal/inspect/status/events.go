@@ -25,7 +25,8 @@ func addEvents(ctx context.Context, client *cluster.Client, objects []report.Obj
 	}
 	parallel.Together(ailing, func(object *report.Object) {
 		about := fields.Set{"type": corev1.EventTypeWarning, "involvedObject.kind": "Pod", "involvedObject.name": object.Pod}
-		events, err := live.List[corev1.Event](ctx, client, schema.GroupKind{Kind: "Event"}, object.Namespace, cluster.ListOptions{Fields: about.String()})
+		options := cluster.ListOptions{Fields: about.String()}
+		events, err := live.List[corev1.Event](ctx, client, schema.GroupKind{Kind: "Event"}, object.Namespace, options)
 		switch {
 		case err == nil:
 			object.Event = health.LatestWarning(events)

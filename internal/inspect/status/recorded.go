@@ -45,7 +45,9 @@ func judgeable(items []*snapshot.Item) []*snapshot.Item {
 }
 
 // worstFirst ranks the states of an app's objects. What is known to be wrong outranks what is not known.
-var worstFirst = []report.State{report.StateFailed, report.StateMissing, report.StateUnknown, report.StateTerminating, report.StateProgressing}
+var worstFirst = []report.State{
+	report.StateFailed, report.StateMissing, report.StateUnknown, report.StateTerminating, report.StateProgressing,
+}
 
 // Apps lists the federations on a cluster. A user who may not look in all namespaces gets those of the known ones.
 func Apps(ctx context.Context, target live.Target, known []string) report.ClusterApps {
@@ -73,7 +75,9 @@ func listRecords(ctx context.Context, target live.Target, known []string, result
 	}
 	known = sets.List(sets.New(known...).Insert(target.Federation.Namespace))
 	lists, errs := make([][]live.Found, len(known)), make([]error, len(known))
-	parallel.Each(known, parallel.RequestsPerCluster, func(i int, namespace string) { lists[i], errs[i] = live.ListRecords(ctx, target.Client, namespace) })
+	parallel.Each(known, parallel.RequestsPerCluster, func(i int, namespace string) {
+		lists[i], errs[i] = live.ListRecords(ctx, target.Client, namespace)
+	})
 	var searched []string
 	for i, err := range errs {
 		if err == nil {
@@ -85,7 +89,8 @@ func listRecords(ctx context.Context, target live.Target, known []string, result
 	if searched == nil {
 		return nil, fmt.Errorf("cannot list the records: %w\n-n names a namespace in which you may list ConfigMaps", errs[0])
 	}
-	result.Warnings = append(result.Warnings, "you may not list ConfigMaps in all namespaces, so this shows only the apps in "+strings.Join(searched, ", "))
+	result.Warnings = append(result.Warnings,
+		"you may not list ConfigMaps in all namespaces, so this shows only the apps in "+strings.Join(searched, ", "))
 	return slices.Concat(lists...), nil
 }
 

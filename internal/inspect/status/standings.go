@@ -32,7 +32,8 @@ func (r Reader) Standings(ctx context.Context) map[string]gate.Standing {
 // excuseSealed lets the revision's id, which covers the ciphertext, vouch for a
 // cluster whose files were not all decrypted. What others have changed there still counts.
 func excuseSealed(target live.Target, standing gate.Standing) {
-	sealed := len(target.Unseen) > 0 || slices.ContainsFunc(target.Objects, func(o *manifest.Object) bool { return secret.HasPlaceholder(o.Object) })
+	sealed := len(target.Unseen) > 0 ||
+		slices.ContainsFunc(target.Objects, func(o *manifest.Object) bool { return secret.HasPlaceholder(o.Object) })
 	if !sealed || standing.Record == nil || standing.Record.History.Running().ID != target.Revision {
 		return
 	}

@@ -44,7 +44,8 @@ type twins struct {
 }
 
 func (t twins) refuseAsSame() error {
-	return refusal(t.second, fmt.Sprintf("clusters %q and %q are the same: namespace %q on %s", t.first.Name, t.second.Name, t.second.Namespace, t.server),
+	return refusal(t.second, fmt.Sprintf("clusters %q and %q are the same: namespace %q on %s",
+		t.first.Name, t.second.Name, t.second.Namespace, t.server),
 		"correct the context of one, or leave it out")
 }
 
@@ -116,9 +117,12 @@ func (a *App) tellApart(ctx context.Context, doubtful []twins) error {
 }
 
 func (t twins) refuseAsUntold(lost error) error {
-	message := fmt.Sprintf("cannot tell whether clusters %q and %q are two: both are namespace %q on %s", t.first.Name, t.second.Name, t.second.Namespace, t.server)
+	message := fmt.Sprintf("cannot tell whether clusters %q and %q are two: both are namespace %q on %s",
+		t.first.Name, t.second.Name, t.second.Namespace, t.server)
 	if lost != nil {
-		return refusal(t.second, fmt.Sprintf("%s, and %q failed: %v", message, t.second.Name, lost), "with spec.uid on both Clusters, one may fail alone")
+		return refusal(t.second, fmt.Sprintf("%s, and %q failed: %v", message, t.second.Name, lost),
+			"with spec.uid on both Clusters, one may fail alone")
 	}
-	return refusal(t.second, message, "both users must be able to get the namespace kube-system, or this namespace, or the ConfigMap kube-root-ca.crt in it")
+	return refusal(t.second, message,
+		"both users must be able to get the namespace kube-system, or this namespace, or the ConfigMap kube-root-ca.crt in it")
 }
