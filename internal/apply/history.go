@@ -58,7 +58,7 @@ func (h *historyWriter) note(ctx context.Context, doing work) error {
 	}
 	entry := record.Revision{
 		Run: options.Run, ID: run.ID, Files: target.Files, Vars: target.Vars.Values,
-		Outcome: record.Unfinished, Waited: run.Waits, Undoes: target.Undoes,
+		Outcome: record.Unfinished, Waited: run.Waits, Undoes: target.Undoes, NotesTakeOvers: true,
 	}
 	h.decided = true
 	newest := next.History.Newest()
@@ -67,6 +67,7 @@ func (h *historyWriter) note(ctx context.Context, doing work) error {
 		return nil
 	case revisions.Resume:
 		entry.Number, entry.Content, entry.Undoes = newest.Number, newest.Content, cmp.Or(entry.Undoes, newest.Undoes)
+		entry.NotesTakeOvers = newest.NotesTakeOvers
 		next.History[len(next.History)-1] = entry
 	case revisions.Append:
 		if options.History > 0 {

@@ -52,8 +52,8 @@ func prerequisitesIn(tasks []*task) prerequisites {
 func (p *pass) prerequisites(inFlight []*task) prerequisites {
 	var provided []*task
 	for _, object := range p.target.Provided {
-		provided := &drift.Object{Item: &snapshot.Item{Wanted: object}}
-		t := &task{Operation: plan.Operation{Object: provided, Order: plan.Order{Stage: math.MaxInt}}, action: report.Created}
+		item := &drift.Object{Item: &snapshot.Item{Wanted: object}}
+		t := &task{Operation: plan.Operation{Object: item, Order: plan.Order{Stage: math.MaxInt}}, action: report.Created}
 		if !p.real() {
 			provided = append(provided, t)
 		}

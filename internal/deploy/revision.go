@@ -72,19 +72,32 @@ var errNoWayBack = errors.New("there is no revision to go back to")
 func (r Revision) route(ctx context.Context, d *Deployment, histories []revisions.App) (revisions.Route, error) {
 	goal := revisions.Goal{To: r.To, Many: d.Many, Named: r.Files.Only != nil, Now: d.request.Run.Time}
 	route, err := goal.Choose(histories)
-	if !errors.Is(err, revisions.ErrUnknown) || !goal.Named {
-		return route, err
+	if goal.Named && (errors.Is(err, revisions.ErrUnknown) || goal.NamesOnlyEdits(histories)) {
+		var unread error
+		goal.Others, unread = r.historiesOfFolder(ctx, d)
+		if unread != nil {
+			return route, errors.Join(err, fmt.Errorf("cannot look for %s in the other apps' histories: %w", r.To, unread))
+		}
+		route, err = goal.Choose(histories)
 	}
+	if err == nil && goal.NamesOnlyEdits(histories) {
+		d.connector.Observer.Warning("the commit " + r.To + " was only ever applied with uncommitted edits, so those come back too")
+	}
+	return route, err
+}
+
+// historiesOfFolder reads those of all apps, whatever --only says.
+func (r Revision) historiesOfFolder(ctx context.Context, d *Deployment) ([]revisions.App, error) {
 	r.Files.Only = nil
-	all, othersErr := r.apps(ctx, d.connector, nil)
-	if othersErr == nil {
-		othersErr = all.Connect(ctx)
+	all, err := r.apps(ctx, d.connector, nil)
+	if err != nil {
+		return nil, err
 	}
-	if othersErr != nil {
-		return route, errors.Join(err, fmt.Errorf("the other apps' histories were not searched: %w", othersErr))
+	if err := all.Connect(ctx); err != nil {
+		return nil, err
 	}
-	_, goal.Others = d.readHistories(ctx, all.Apps)
-	return goal.Choose(histories)
+	_, histories := d.readHistories(ctx, all.Apps)
+	return histories, nil
 }
 
 // readHistories returns each app's clusters as they were read, and the same for the choice of revisions.

@@ -4,7 +4,11 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+	"time"
 
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/record"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
 
@@ -147,4 +151,37 @@ func TestARefusedRollbackNamesTheAppAndAnnouncesNothing(t *testing.T) {
 		t.Error("it announced a rollback that it then refused")
 	}
 	w.wantNoWrites()
+}
+
+func TestRollbackKeepsWhatAnEarlierPluginTookOver(t *testing.T) {
+	w := deployed(t, shop, web("1"))
+	w.us.createBanner()
+	w.us.Backdate(bannerKey, time.Hour)
+	w.files(shop, web("2"), banner)
+	w.run(0, "apply --adopt")
+	w.us.forgetTakeOvers()
+	w.eu.forgetTakeOvers()
+	wantText(t, w.run(0, "rollback --prune --yes"), "older than the release that is undone")
+	w.us.wantPresent(bannerKey)
+	w.eu.wantAbsent(bannerKey)
+}
+
+// forgetTakeOvers makes the record one that the first release of the plugin could have written.
+func (c *cluster) forgetTakeOvers() {
+	configMap, err := runtime.DefaultUnstructuredConverter.ToUnstructured(c.Get(recordKey))
+	must(c.t, err)
+	stored, err := record.Decode(configMap)
+	must(c.t, err)
+	for id, entry := range stored.Entries {
+		entry.TakenOver = false
+		stored.Entries[id] = entry
+	}
+	for i := range stored.History {
+		stored.History[i].NotesTakeOvers = false
+	}
+	content, err := stored.Encode()
+	must(c.t, err)
+	patch, err := json.Marshal(content)
+	must(c.t, err)
+	c.Patch(recordKey, string(patch))
 }

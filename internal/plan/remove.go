@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -20,6 +21,8 @@ type Removal struct {
 	Orphan bool
 	// GoesBack is set on the way to an earlier revision, which releases what the federation took over.
 	GoesBack bool
+	// UnmarkedSince is when an undone run began that did not mark what it took over, or zero. It created nothing that is older.
+	UnmarkedSince time.Time
 	// Only, if not nil, limits the removal to these objects.
 	Only sets.Set[manifest.ID]
 	// Approved, if not nil, has the only removals that may be made.
@@ -125,12 +128,23 @@ func (r Removal) decide(op Operation, hold Stay) Operation {
 		return op.as(Release, "it was there before, and was not adopted")
 	case r.GoesBack && wasTakenOver(op.Object):
 		return op.as(Release, "it was there before the federation took it over")
+	case r.predates(op.Object):
+		return op.as(Hold, "it is older than the release that is undone, so only 'kubectl fed apply --prune' removes it")
 	case approved.Verb == Release:
 		return op.as(Release, approved.Reason)
 	case IsContainer(op.ID()):
 		return op.as(Delete, "")
 	}
 	return r.guardData(op.as(Delete, ""))
+}
+
+// clockSlack is how far a server's clock may be behind that of a run.
+const clockSlack = 10 * time.Second
+
+// predates reports whether an object was there before an undone run, which may so have taken it over.
+func (r Removal) predates(o *drift.Object) bool {
+	created := o.Live.GetCreationTimestamp()
+	return !created.IsZero() && created.Add(clockSlack).Before(r.UnmarkedSince)
 }
 
 func (r Removal) guardData(op Operation) Operation {

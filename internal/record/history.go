@@ -36,6 +36,8 @@ type Revision struct {
 	Files string `json:"files,omitempty"`
 	// Final is set if it failed in a way that another try would not mend.
 	Final bool `json:"final,omitempty"`
+	// NotesTakeOvers is set if the run has marked the objects that it took over. The first release of the plugin did not.
+	NotesTakeOvers bool `json:"notesTakeOvers,omitempty"`
 	// Content is zero if the objects could not be stored.
 	Content Content `json:"content,omitzero"`
 }
@@ -99,6 +101,16 @@ func (h History) Last(matches func(Revision) bool) Revision {
 		}
 	}
 	return Revision{}
+}
+
+// UnmarkedSince returns when the first run after a revision began that may have taken objects over without marking them, or zero.
+func (h History) UnmarkedSince(id string) time.Time {
+	after := h[slices.IndexFunc(h, func(r Revision) bool { return r.ID == id })+1:]
+	first := slices.IndexFunc(after, func(r Revision) bool { return !r.NotesTakeOvers })
+	if first < 0 {
+		return time.Time{}
+	}
+	return after[first].Time
 }
 
 // Good reports whether the revision succeeded.

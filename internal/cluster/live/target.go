@@ -2,6 +2,7 @@ package live
 
 import (
 	"slices"
+	"time"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
@@ -33,6 +34,8 @@ type Target struct {
 	// Part, if set, returns what the history is to keep of the revision. Undoes is as in record.Revision.
 	Part   func() *fleet.Fleet
 	Undoes string
+	// UnmarkedSince is set on the way back past a run that did not mark what it took over, to when that run began.
+	UnmarkedSince time.Time
 	// Elsewhere is as in fleet.Cluster.
 	Elsewhere []manifest.ID
 	// Provided are the Namespaces and CRDs of the apps that go first, on which a dry run cannot build.

@@ -39,6 +39,7 @@ func (m *member) removal(moves *moves) apply.Removal {
 	removal := apply.Removal{Removal: moves.removal(m), Timeout: pruneTimeout}
 	removal.Approved = r.Approved.removals(m.Name)
 	removal.GoesBack = m.Undoes != "" || r.restoring != nil
+	removal.UnmarkedSince = m.UnmarkedSince
 	removal.Confirm = func(ctx context.Context, leaving []manifest.ID) map[manifest.ID]plan.Stay {
 		return moves.confirm(ctx, m, leaving)
 	}

@@ -86,6 +86,7 @@ func (c Cluster) Back(ctx context.Context, to record.Revision) (live.Target, err
 	target.Want(wanted)
 	running := c.Record.History.Running()
 	target.Files = running.Files
+	target.UnmarkedSince = c.Record.History.UnmarkedSince(to.ID)
 	target.Part, target.Undoes = func() *fleet.Fleet { return part }, cmp.Or(running.Undoes, running.ID)
 	if target.Undoes == to.ID {
 		// It returns to what the files gave.

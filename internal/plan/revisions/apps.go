@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/kubectl-fed/kubectl-fed/internal/record"
 )
 
@@ -46,7 +48,7 @@ func (g Goal) Choose(apps []App) (Route, error) {
 		return route(apps, func(app App) (Choices, error) { return app.choose(g.To) }, false)
 	}
 	if last, isRollback := lastRollback(apps); isRollback && g.To == "" {
-		if rest, unfinished, err := g.finish(apps, last); unfinished || err != nil {
+		if rest, unfinished, err := g.finish(apps, last); unfinished {
 			return rest, err
 		}
 	}
@@ -55,12 +57,7 @@ func (g Goal) Choose(apps []App) (Route, error) {
 		return Route{}, err
 	}
 	chosen, err := route(apps, choose, true)
-	chosen.Rollback = &record.Rollback{Began: g.Now, To: g.To}
-	for i, choices := range chosen.Apps {
-		if choices.Untouched == "" {
-			chosen.Rollback.Apps = append(chosen.Rollback.Apps, apps[i].Name)
-		}
-	}
+	chosen.Rollback = &record.Rollback{Began: g.Now, To: g.To, Apps: chosen.touched(apps)}
 	return chosen, err
 }
 
@@ -105,24 +102,30 @@ func (g Goal) chooser(apps []App) (chooser, error) {
 		if latestOf(app).Time.Before(began) {
 			return Choices{Untouched: "the last release did not change it; name it with --only to undo its own"}, nil
 		}
-		choices, err := app.choose("")
-		if errors.Is(err, errNoEarlier) {
-			return Choices{Untouched: "it has no earlier revision that succeeded; 'kubectl fed delete' removes it"}, nil
-		}
-		return choices, err
+		return app.undoIfPossible()
 	}, nil
 }
 
-// finish returns the rest of the way of an earlier rollback, and whether there is any.
+// finish returns the rest of the way of an earlier rollback, and whether there is any. An app that
+// the earlier one left out joins it if the user names it now, or if it has the release that was being undone.
 func (g Goal) finish(apps []App, earlier record.Rollback) (rest Route, unfinished bool, _ error) {
 	release, unknown := findRelease(slices.Concat(apps, g.Others), earlier.To)
+	takesPart := func(app App) bool { return slices.Contains(earlier.Apps, app.Name) }
+	isEarlier := func(r record.Revision) bool { return r.Time.Before(earlier.Began) }
+	var undone time.Time
+	for _, r := range revisionsOf(slices.DeleteFunc(slices.Clone(apps), func(app App) bool { return !takesPart(app) }), isEarlier) {
+		undone = later(undone, r.Time)
+	}
 	rest, err := route(apps, func(app App) (choices Choices, err error) {
-		if !slices.Contains(earlier.Apps, app.Name) {
-			return Choices{Untouched: "this finishes the last rollback, which left it out"}, nil
-		}
 		latest, clean := latestIn(app.Clusters)
 		reached := !latest.Time.Before(earlier.Began)
 		switch {
+		case !takesPart(app) && g.Named:
+			return app.choose("")
+		case !takesPart(app) && earlier.To == "" && latest.Time.Equal(undone):
+			return app.undoIfPossible()
+		case !takesPart(app):
+			return Choices{Untouched: "this finishes the last rollback, which left it out; name it with --only"}, nil
 		case unknown == nil:
 			choices, err = release.choose(app)
 		case reached:
@@ -132,11 +135,31 @@ func (g Goal) finish(apps []App, earlier record.Rollback) (rest Route, unfinishe
 		default:
 			err = unknown
 		}
-		unfinished = unfinished || app.Unread || reached && !clean || !app.runs(choices)
+		unfinished = unfinished || err != nil || app.Unread || reached && !clean || !app.runs(choices)
 		return choices, err
 	}, true)
-	rest.Rollback = &earlier
+	names := sets.New(earlier.Apps...).Insert(rest.touched(apps)...)
+	rest.Rollback = &record.Rollback{Began: earlier.Began, To: earlier.To, Apps: sets.List(names)}
 	return rest, unfinished, err
+}
+
+// touched names the apps that go back.
+func (r Route) touched(apps []App) (names []string) {
+	for i, choices := range r.Apps {
+		if choices.Untouched == "" {
+			names = append(names, apps[i].Name)
+		}
+	}
+	return names
+}
+
+// undoIfPossible undoes an app's last release, unless that was its first.
+func (a App) undoIfPossible() (Choices, error) {
+	choices, err := a.choose("")
+	if errors.Is(err, errNoEarlier) {
+		return Choices{Untouched: "it has no earlier revision that succeeded; 'kubectl fed delete' removes it"}, nil
+	}
+	return choices, err
 }
 
 // lastRollback returns what the last run has set out to do, if that was a rollback.

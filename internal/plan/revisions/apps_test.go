@@ -77,7 +77,8 @@ func TestASecondRollbackOfAppsFinishesTheFirstOrElseUndoesIt(t *testing.T) {
 		finishes bool
 	}{
 		{"one app has failed", []string{"A1 B2 A5<B", "C1 D2 C5!<D"}, "", false, "a5 c1", true},
-		{"one app was not reached", []string{"A1 B2 A5<B", "C1 D2", "E1 F2"}, "", false, "a5 c1 -", true},
+		{"one app was not reached", []string{"A1 B2 A5<B", "C1 D2", "E0 F1"}, "", false, "a5 c1 -", true},
+		{"it left out an app of the same release", []string{"A1 B2 A5!<B", "C1 D2 C5<D", "E1 F2"}, "", false, "a1 c5 e1", true},
 		{"not reached, on the way to a commit", []string{"A1 B2 A5<B", "C1 D3 E4"}, "99991", false, "a1 c1", true},
 		{"a cluster does not answer", []string{"A1 B2 A5<B", "C1 D2 C5<D"}, "", true, "a5 c5", true},
 		{"both got through", []string{"A1 B2 A5<B", "C1 D2 C5<D"}, "", false, "b2 d2", false},
@@ -113,6 +114,28 @@ func TestACommitIsNotWhatWasEditedOnTopOfIt(t *testing.T) {
 	apps := appsOf("A1 B2 C3 D4")
 	apps[0].Clusters[0].History[2].Commit = "99992-dirty"
 	if route, err := (Goal{Many: true, To: "99992"}).Choose(apps); err != nil || firstClusters(route) != "b2" {
+		t.Errorf("got %s, %v", firstClusters(route), err)
+	}
+}
+
+func TestAnAppThatIsNamedJoinsAnUnfinishedRollback(t *testing.T) {
+	apps := appsOf("A1 B3 A5!<B", "C1 D2")
+	apps[0].Clusters[0].History[2].Rollback = &record.Rollback{Began: time.Unix('5', 0), Apps: []string{"app0"}}
+	route, err := Goal{Many: true, Named: true}.Choose(apps)
+	if err != nil || firstClusters(route) != "a1 c1" || len(route.Rollback.Apps) != 2 {
+		t.Errorf("got %s and %+v, %v", firstClusters(route), route.Rollback, err)
+	}
+}
+
+func TestAnotherAppCanKnowACommitWithoutItsEdits(t *testing.T) {
+	apps := appsOf("C1 D3 E4")
+	apps[0].Clusters[0].History[1].Commit = "99992-dirty"
+	goal := Goal{Many: true, Named: true, To: "99992"}
+	if !goal.NamesOnlyEdits(apps) {
+		t.Error("the app's own history has the commit only with edits")
+	}
+	goal.Others = appsOf("A1 B2")
+	if route, err := goal.Choose(apps); err != nil || firstClusters(route) != "c1" || goal.NamesOnlyEdits(apps) {
 		t.Errorf("got %s, %v", firstClusters(route), err)
 	}
 }

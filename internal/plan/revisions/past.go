@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -129,4 +130,11 @@ func (p pastRelease) chooseOn(c Cluster) (Choice, error) {
 		return c.ranAt(then), nil
 	}
 	return Choice{}, errors.New("its history does not have what it ran at that time; leave it out with --only or --clusters")
+}
+
+// NamesOnlyEdits reports whether some apps have had the goal's commit only together with uncommitted edits.
+func (g Goal) NamesOnlyEdits(apps []App) bool {
+	ofCommit := revisionsOf(slices.Concat(apps, g.Others), func(r record.Revision) bool { return startsWith(r.Commit, g.To) })
+	isClean := func(r record.Revision) bool { return !strings.HasSuffix(r.Commit, dirtyMark) }
+	return len(ofCommit) > 0 && !slices.ContainsFunc(ofCommit, isClean)
 }

@@ -1,6 +1,11 @@
 package standin
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // Colleague is the field manager of Create and Patch. Like Get and Delete, they are neither logged nor intercepted.
 const Colleague = "colleague"
@@ -45,4 +50,13 @@ func (s *Server) Delete(key Key) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.remove(key)
+}
+
+// Backdate makes an object older.
+func (s *Server) Backdate(key Key, by time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	older := copyOf(s.objects[key])
+	older.SetCreationTimestamp(metav1.NewTime(older.GetCreationTimestamp().Add(-by)))
+	s.objects[key] = older
 }
