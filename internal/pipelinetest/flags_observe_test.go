@@ -36,12 +36,16 @@ type observation struct {
 }
 
 // volatile is what differs between two runs of one command.
-var volatile = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-][\d:]+)|[0-9a-f]{8}-[0-9a-f-]{27}|\b\d+(\.\d+)?m?s\b|` +
+var volatile = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-][\d:]+)|[0-9a-f]{8}-[0-9a-f-]{27}|<?\b\d+(\.\d+)?m?s\b|` +
 	`resourceVersion"?: "\d+"|` + version + `\.\d+`)
+
+// latency is left out of a document when it is under a millisecond, so no placeholder can stand for it.
+var latency = regexp.MustCompile(`,?\s*"?latencyMs"?: \d+`)
 
 // lines are sorted, since clusters answer in any order.
 func (o observation) lines() []string {
-	lines := strings.Split(volatile.ReplaceAllString(o.output, "~"), "\n")
+	output := latency.ReplaceAllString(o.output, "")
+	lines := strings.Split(volatile.ReplaceAllString(output, "~"), "\n")
 	for i, line := range lines {
 		lines[i] = words(line)
 	}
