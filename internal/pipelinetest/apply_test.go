@@ -1,8 +1,11 @@
 package pipelinetest
 
 import (
+	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/testfleet/standin"
 )
 
 func TestASecondApplyWritesNothing(t *testing.T) {
@@ -175,6 +178,20 @@ func TestAnObjectIsRecreatedOnlyOnRequest(t *testing.T) {
 	w.wantNoWrites()
 	w.run(0, "apply --recreate --yes")
 	w.wantTags("2", "2", "2")
+}
+
+func TestAnObjectIsNotDeletedForARecreationThatWouldBeRefused(t *testing.T) {
+	w := deployed(t, shop, web("1"))
+	w.files(shop, strings.ReplaceAll(web("2"), "app: web", "app: store"))
+	w.us.Intercept(func(r standin.Request) error {
+		creates := r.Method == http.MethodPost || r.Method == http.MethodPatch && w.us.Get(webKey) == nil
+		if r.Resource == webKey.Resource && creates {
+			return r.Forbidden()
+		}
+		return nil
+	})
+	w.run(1, "apply --recreate --yes")
+	w.wantTags("2", "1", "2")
 }
 
 func TestAFailedStageHoldsTheNext(t *testing.T) {

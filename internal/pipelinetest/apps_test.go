@@ -35,6 +35,20 @@ func TestAFailedDependencyHoldsAnAppBackOnThatCluster(t *testing.T) {
 	w.eu.wantAbsent(bannerKey)
 }
 
+func TestAFailureOfAnyAppFailsTheRun(t *testing.T) {
+	for _, failing := range []string{"first", "last"} {
+		t.Run(failing, func(t *testing.T) {
+			w := newWorld(t)
+			for _, name := range []string{"first", "last"} {
+				w.write("apps/"+name+"/fed.yaml", app(name, ""), configMap(name, ""), plainClusters)
+			}
+			w.us.refuse(configMapKey(failing))
+			w.run(1, "apply --apps apps")
+			w.eu.wantPresent(configMapKey("first"), configMapKey("last"))
+		})
+	}
+}
+
 func TestADependencyStaysWhileItsDependantCannotBeDeleted(t *testing.T) {
 	w := newWorld(t)
 	twoApps(w, web("1"))

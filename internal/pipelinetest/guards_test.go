@@ -5,6 +5,9 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
 	"github.com/kubectl-fed/kubectl-fed/internal/testfleet/standin"
 )
 
@@ -63,6 +66,27 @@ func TestOneClusterUnderTwoNamesIsRefused(t *testing.T) {
 	w.connect(w.ap, w.us, w.us)
 	w.run(2, "apply")
 	w.wantNoWrites()
+}
+
+// Two logins at one address may be two clusters behind a gateway, and only their UIDs can tell.
+func TestClustersThatCannotBeToldApartAreOnlyRead(t *testing.T) {
+	w := newWorld(t)
+	w.files(shop, web("1"))
+	w.connect(w.ap, w.us, w.us)
+	config, err := clientcmd.LoadFromFile(w.kubeconfig)
+	must(t, err)
+	config.AuthInfos["other"] = &clientcmdapi.AuthInfo{Token: "other"}
+	config.Contexts["eu"].AuthInfo = "other"
+	must(t, clientcmd.WriteToFile(*config, w.kubeconfig))
+	w.us.Intercept(func(r standin.Request) error {
+		if r.Resource == "namespaces" || r.Key == configMapKey("kube-root-ca.crt") {
+			return r.Forbidden()
+		}
+		return nil
+	})
+	wantText(t, w.run(2, "apply"), "cannot tell whether clusters")
+	w.wantNoWrites()
+	w.run(0, "get deployments")
 }
 
 func TestASuspendedClusterIsLeftAlone(t *testing.T) {

@@ -47,6 +47,17 @@ func TestAPlanThatNoLongerHoldsWritesNowhere(t *testing.T) {
 	}
 }
 
+func TestAPlanIsCheckedAgainWhenItsWaveStarts(t *testing.T) {
+	w := deployed(t, shop, web("1"))
+	w.files(rollout(canaryFirst), web("2"))
+	w.run(1, "diff --save-plan saved.plan --force-conflicts")
+	w.ap.beforeWriteOf(webKey, func() { w.eu.setTag("fix") })
+	wantText(t, w.run(1, "apply --plan saved.plan"), "the plan is stale")
+	w.ap.wantTag("2")
+	w.eu.wantTag("fix")
+	w.eu.wantNoWrites()
+}
+
 // Before the first apply there is no record, so only the UIDs in the plan tell the clusters apart.
 func TestAPlanForAFirstInstallKnowsItsClusters(t *testing.T) {
 	w := newWorld(t)
