@@ -82,11 +82,15 @@ func documentsOf[T any](a twoApps, names string, args ...string) map[string]T {
 	return documents
 }
 
-func TestAppsRollbackUndoesTheLastReleaseOfEach(t *testing.T) {
+func TestAppsRollbackUndoesTheLastRunUnlessTheAppsAreNamed(t *testing.T) {
 	a := withTwoApps(t, "0")
 	a.ship("two", "two")
 	a.ship("three", "two")
-	for name, document := range documentsOf[report.Fleet](a, "blog shop", "rollback") {
+	documentsOf[report.Fleet](a, "shop", "rollback")
+	a.wantValues("two", "two")
+
+	a.ship("four", "two")
+	for name, document := range documentsOf[report.Fleet](a, "blog shop", "rollback", "--only", "blog,shop") {
 		want(t, "the number of clusters of "+name, len(document.Clusters), 2)
 	}
 	a.wantValues("two", "one")
@@ -288,11 +292,11 @@ func TestAppsStatusWatchFollowsTheChosenApps(t *testing.T) {
 	onlyShop.awaitText("shop")
 
 	a.blog.kubectl("eu", "delete", "deployment/blog")
-	all.awaitText("missing")
-	onlyShop.omits("missing")
+	all.awaitText("Missing")
+	onlyShop.omits("Missing")
 
 	a.kubectl("us", "delete", "deployment/shop")
-	onlyShop.awaitText("missing")
+	onlyShop.awaitText("Missing")
 	onlyShop.interrupt().omits("blog")
 	all.interrupt()
 }
