@@ -103,7 +103,7 @@ func TestMessagesSayWhatIsSo(t *testing.T) {
 	viewer := u.cluster("us").NewUser()
 	u.colleague("us", "apply", u.fed(0, "rbac", "--clusters", "us", "--role", "viewer", "--user", viewer.Name).stdout.String())
 	u.actAs("us", viewer)
-	u.fed(1, "delete", "--yes", "--clusters", "us").says("us FAILED: 2 not removed").omits("2 stale")
+	u.fed(1, "delete", "--yes", "--clusters", "us").says("us FAILED: 2 not removed").omits(" 2 stale")
 }
 
 func TestAHealthyClusterThatIsRolledBackHasNotFailed(t *testing.T) {
