@@ -41,9 +41,11 @@ func TestAChartThatEmitsGigabytesIsRefused(t *testing.T) {
 			u.chart(configMap("huge", "a: '"+template+"'"))
 			u.useChart("", "us")
 
-			// The cap on memory protects the machine, should the limit ever fail.
-			u.capped("render").wantQuickRefusal("more than")
-			u.wantNoWrite(func() { u.capped("apply").wantQuickRefusal("more than") }, "us")
+			// The cap protects the machine, should the limit ever fail. A buffer that grows to the
+			// limit maps five times its size if the collector falls behind, and the cap allows for that.
+			const chartCap = 2 << 20
+			u.cappedAt(chartCap, "render").wantQuickRefusal("more than")
+			u.wantNoWrite(func() { u.cappedAt(chartCap, "apply").wantQuickRefusal("more than") }, "us")
 		})
 	}
 }

@@ -22,10 +22,15 @@ const memoryCap = 640 << 10
 // capped returns a run of the plugin that dies if it maps more than memoryCap.
 func (u *user) capped(args ...string) *process {
 	u.t.Helper()
+	return u.cappedAt(memoryCap, args...)
+}
+
+func (u *user) cappedAt(kibibytes int, args ...string) *process {
+	u.t.Helper()
 	script := `exec kubectl-fed "$@"`
 	// The race detector maps far more for itself, and only Linux enforces the cap.
 	if build, _ := debug.ReadBuildInfo(); runtime.GOOS == "linux" && !slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		script = fmt.Sprintf("ulimit -d %d && %s", memoryCap, script)
+		script = fmt.Sprintf("ulimit -d %d && %s", kibibytes, script)
 	}
 	p := u.command("sh", append([]string{"-c", script, "sh"}, args...)...)
 	// Each thread's stack counts against the cap.
