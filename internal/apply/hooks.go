@@ -30,9 +30,8 @@ func (h *helmReleases) runHooks(ctx context.Context, r release.Release, moment p
 	name := moment.Of(r.Pending)
 	var succeeded []*task
 	for _, hook := range plan.Hooks(r.Hooks, moment, r.Pending) {
-		t := &task{
-			Operation: plan.Operation{Object: &drift.Object{Item: &snapshot.Item{Wanted: hook}, Federation: h.target.Federation}}, hook: name,
-		}
+		unread := &drift.Object{Item: &snapshot.Item{Wanted: hook}, Federation: h.target.Federation}
+		t := &task{Operation: plan.Operation{Object: unread}, hook: name}
 		h.hooks = append(h.hooks, t)
 		h.target.Progress(fmt.Sprintf("running the %s hook %s", name, hook.ID()), 0, 0)
 		if err := h.runHook(ctx, &e, t); err != nil {

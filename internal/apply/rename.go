@@ -42,7 +42,8 @@ func (s *Session) finishRename(ctx context.Context) {
 		expect := s.target.Expect
 		if !raced {
 			s.target.Expect, s.journal.rehash = nil, true
-			notes = append(append(notes, fmt.Sprintf("carried over the record of %q in namespace %s", former.ID.Name, former.ID.Namespace)), lost...)
+			notes = append(notes, fmt.Sprintf("carried over the record of %q in namespace %s", former.ID.Name, former.ID.Namespace))
+			notes = append(notes, lost...)
 		}
 		s.err = s.replan(ctx)
 		s.target.Expect = expect

@@ -19,8 +19,9 @@ type diffLook struct {
 
 func addDiffLook(command *cobra.Command) diffLook {
 	return diffLook{
-		format: addChoice(command, "output", "o", "Print the result as data, or as a comment for a pull request.", "json", "yaml", "markdown"),
-		stat:   command.Flags().Bool("stat", false, "Print one line for each change, without its text."),
+		format: addChoice(command, "output", "o", "Print the result as data, or as a comment for a pull request.",
+			"json", "yaml", "markdown"),
+		stat: command.Flags().Bool("stat", false, "Print one line for each change, without its text."),
 	}
 }
 

@@ -95,7 +95,8 @@ func (f *fleetFlags) addFolderFlags() {
 
 func (f *fleetFlags) addVariableFlags() {
 	flags := f.command.Flags()
-	flags.StringArrayVar(&f.settings, "set", nil, "Set a variable of the Federation, as in tag=v2. Once applied, it stays. Can be repeated.")
+	flags.StringArrayVar(&f.settings, "set", nil,
+		"Set a variable of the Federation, as in tag=v2. Once applied, it stays. Can be repeated.")
 	flags.StringArrayVar(&f.given.Unset, "unset", nil, "Return a variable to its default. Can be repeated.")
 	completeVariables(f)
 }

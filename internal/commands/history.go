@@ -53,7 +53,7 @@ func (c *cli) history(ctx context.Context, flags *fleetFlags, format, revision s
 		report.PastChanges
 		err error
 	}
-	answers := readEach(list, func(app *workspace.App) (a answer) {
+	answers := workspace.ReadEach(list, func(app *workspace.App) (a answer) {
 		clusters := history.Read(ctx, app.Targets, flags.concurrency)
 		a.PastChanges, a.err = history.Report(ctx, clusters, flags.concurrency, revision)
 		return a

@@ -48,7 +48,7 @@ func (c *cli) owners(ctx context.Context, flags *fleetFlags, format, object, man
 	if err != nil {
 		return err
 	}
-	results := readEach(list, func(app *workspace.App) report.Ownership {
+	results := workspace.ReadEach(list, func(app *workspace.App) report.Ownership {
 		return owners.Fleet(ctx, app.Targets, flags.concurrency, manager)
 	})
 	err = printEach(c, list, results, format,
@@ -58,7 +58,8 @@ func (c *cli) owners(ctx context.Context, flags *fleetFlags, format, object, man
 		all.Clusters = append(all.Clusters, result.Clusters...)
 	}
 	if known := all.Managers(); manager != "" && len(known) > 0 && !slices.Contains(known, manager) {
-		err = errors.Join(err, fmt.Errorf("found no field of %s that %q owns\n  %s", object, manager, spec.Suggest(manager, "managers", known)))
+		hint := spec.Suggest(manager, "managers", known)
+		err = errors.Join(err, fmt.Errorf("found no field of %s that %q owns\n  %s", object, manager, hint))
 	}
 	return c.conclude(all.Read(), err)
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/load/workspace"
-	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
 
@@ -34,14 +33,4 @@ func printEach[T any](c *cli, list *workspace.List, results []T, format string, 
 		return c.printer.Data(format, all)
 	}
 	return errors.Join(errs...)
-}
-
-// appsReadAtOnce bounds the requests of a command that reads many apps.
-const appsReadAtOnce = 32
-
-// readEach returns what read gives for each app of a list.
-func readEach[T any](list *workspace.List, read func(app *workspace.App) T) []T {
-	results := make([]T, len(list.Apps))
-	parallel.Each(list.Apps, appsReadAtOnce, func(i int, app *workspace.App) { results[i] = read(app) })
-	return results
 }

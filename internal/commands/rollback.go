@@ -33,8 +33,8 @@ func (c *cli) rollbackCommand() *cobra.Command {
 	}
 	flags := &requestFlags{fleetFlags: addFleetFlags(command)}
 	format := addOutputFlag(command)
-	flags.dryRun = addDryRunFlag(command, "Store nothing, and show the diff: client only reads, server has each change checked too.", "none",
-		"client", "server")
+	flags.dryRun = addDryRunFlag(command, "Store nothing, and show the diff: client only reads, server has each change checked too.",
+		"none", "client", "server")
 	flags.addPolicyFlag()
 	flags.addDataLossFlag()
 	flags.addMessageFlag()

@@ -119,12 +119,13 @@ func (c *cli) rootCommand() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Change the fleet:", []*cobra.Command{c.applyCommand(), c.diffCommand(), c.rollbackCommand(), c.deleteCommand(), c.reconcileCommand()}},
+		{"Change the fleet:", []*cobra.Command{c.applyCommand(), c.diffCommand(), c.rollbackCommand(), c.deleteCommand(),
+			c.reconcileCommand()}},
 		{"Handle an incident:", []*cobra.Command{c.suspendCommand(), c.resumeCommand(), c.restartCommand()}},
 		{"Look at the fleet:", []*cobra.Command{c.statusCommand(), c.listCommand(), c.historyCommand(), c.getCommand(), c.describeCommand(),
 			c.logsCommand(), c.ownersCommand(), c.clustersCommand()}},
-		{"Work with the files:", []*cobra.Command{c.initCommand(), c.importCommand(), c.renderCommand(), c.validateCommand(), c.whyCommand(),
-			c.rbacCommand(), c.admissionCommand(), c.schemaCommand()}},
+		{"Work with the files:", []*cobra.Command{c.initCommand(), c.importCommand(), c.renderCommand(), c.validateCommand(),
+			c.whyCommand(), c.rbacCommand(), c.admissionCommand(), c.schemaCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {

@@ -57,7 +57,8 @@ func (d *Deployment) mayNeedConsent() bool {
 func (d *Deployment) approve(preview Result, confirm Confirm) error {
 	changes := preview.Whole()
 	removes := func(o report.Object) bool { return o.Action == report.Deleted || o.Action == report.Released }
-	asks := d.goesBack || slices.ContainsFunc(changes.Clusters, func(c report.Cluster) bool { return slices.ContainsFunc(c.Objects, removes) })
+	losesObjects := func(c report.Cluster) bool { return slices.ContainsFunc(c.Objects, removes) }
+	asks := d.goesBack || slices.ContainsFunc(changes.Clusters, losesObjects)
 	if asks {
 		if err := confirm(changes); err != nil {
 			return err
@@ -102,8 +103,9 @@ func (d *Deployment) perform(ctx context.Context, runs []together.App) Result {
 	order, work := d.work()
 	result := Result{Many: d.Many, Succeeded: true, runs: together.NewGroup(runs, d.LeftOut, order, nil).Run(ctx, work)}
 	for i, app := range d.Apps {
-		result.Federations = append(result.Federations, report.AppResult{Name: app.Name, Namespace: app.Namespace, Fleet: result.runs[i].Fleet})
-		result.Succeeded = result.Succeeded && result.runs[i].Succeeded
+		run := result.runs[i]
+		result.Federations = append(result.Federations, report.AppResult{Name: app.Name, Namespace: app.Namespace, Fleet: run.Fleet})
+		result.Succeeded = result.Succeeded && run.Succeeded
 	}
 	return result
 }

@@ -91,7 +91,8 @@ func (v *variables) read(ctx context.Context, outline *fleet.Fleet, problems *ma
 		case found[i].Record == nil:
 			v.stored[target.Name] = render.Stored{Vacant: true}
 		default:
-			v.stored[target.Name] = render.Stored{Values: found[i].Record.Vars, Final: v.Delivered != nil && v.Delivered(outline.Name, target.Name)}
+			delivered := v.Delivered != nil && v.Delivered(outline.Name, target.Name)
+			v.stored[target.Name] = render.Stored{Values: found[i].Record.Vars, Final: delivered}
 		}
 	}
 	return context.Cause(ctx)

@@ -119,7 +119,8 @@ const Patience = 10 * time.Second
 // AwaitUnlocked reads a record until no run holds its lock. At the deadline it
 // returns the holder instead. Each time that it finds one, it calls waiting.
 func AwaitUnlocked(
-	ctx context.Context, client *cluster.Client, federation record.FederationID, deadline time.Time, waiting func(holder string) (goOn bool),
+	ctx context.Context, client *cluster.Client, federation record.FederationID, deadline time.Time,
+	waiting func(holder string) (goOn bool),
 ) (holder string, _ error) {
 	for {
 		s, err := Read(ctx, client, federation)

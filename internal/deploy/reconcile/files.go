@@ -16,6 +16,7 @@ import (
 	"github.com/fsnotify/fsnotify"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/kubectl-fed/kubectl-fed/internal/load/workspace"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
 )
@@ -155,7 +156,7 @@ func isFolder(path string) bool {
 func (f *files) accept(latest *edition) {
 	f.good = f.seen
 	f.objects = objectsOf(latest)
-	f.complain(latest.complaint())
+	f.complain(workspace.Mistakes(latest.broken))
 	f.setAside = f.complaint
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -266,11 +267,11 @@ func (f *files) reload(ctx context.Context) *edition {
 	case err != nil:
 		f.complain(err)
 		return nil
-	case maps.Equal(f.seen, f.good) && textOf(latest.complaint()) == f.setAside:
+	case maps.Equal(f.seen, f.good) && textOf(workspace.Mistakes(latest.broken)) == f.setAside:
 		if f.complaint != f.setAside {
 			f.Log.Info("the files are as they were before they broke")
 		}
-		f.complain(latest.complaint())
+		f.complain(workspace.Mistakes(latest.broken))
 		return nil
 	}
 	f.accept(latest)

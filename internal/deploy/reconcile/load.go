@@ -25,15 +25,6 @@ type edition struct {
 	others together.Others
 }
 
-// complaint returns what is wrong with the broken apps, or nil.
-func (e *edition) complaint() error {
-	var errs []error
-	for _, broken := range e.broken {
-		errs = append(errs, broken.Err)
-	}
-	return workspace.JoinDistinct(errs)
-}
-
 // loader prepares the files as apply would, again and again.
 type loader struct {
 	Config

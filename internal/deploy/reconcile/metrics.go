@@ -122,7 +122,9 @@ func (m *Metrics) filesValid(valid bool) { m.valid.Set(oneIf(valid)) }
 func (m *Metrics) forget(app, cluster string) {
 	match := prometheus.Labels{"app": app, "cluster": cluster}
 	maps.DeleteFunc(match, func(_, value string) bool { return value == "" })
-	all := []*prometheus.MetricVec{m.clusters.MetricVec, m.objects.MetricVec, m.appObjects.MetricVec, m.releases.MetricVec, m.kept.MetricVec}
+	all := []*prometheus.MetricVec{
+		m.clusters.MetricVec, m.objects.MetricVec, m.appObjects.MetricVec, m.releases.MetricVec, m.kept.MetricVec,
+	}
 	for _, series := range all {
 		series.DeletePartialMatch(match)
 	}

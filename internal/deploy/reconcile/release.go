@@ -176,7 +176,8 @@ func (t *try) run(ctx context.Context) state {
 	case waves.Halt:
 		return failed
 	case waves.Wait:
-		t.toRetry = t.toRetry.Union(step.Wave.Clusters.Intersection(t.clustersThat(outcome.Unreachable).Union(t.clustersThat(outcome.Suspended))))
+		untried := t.clustersThat(outcome.Unreachable).Union(t.clustersThat(outcome.Suspended))
+		t.toRetry = t.toRetry.Union(step.Wave.Clusters.Intersection(untried))
 		return waiting
 	}
 	if terms != nil && len(t.toPrune) > 0 {

@@ -13,9 +13,6 @@ import (
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
 
-// appsReadAtOnce bounds the requests for a large folder of apps.
-const appsReadAtOnce = 32
-
 // readerOf returns one for an app. A named app without templates is judged by what its records list.
 func readerOf(app *workspace.App, concurrency int) Reader {
 	targets := slices.Clone(app.Targets)
@@ -36,15 +33,18 @@ func resultsFor(list *workspace.List) (results report.Apps) {
 
 // OfApps reads the status of every app. Given a time to wait, it waits until all is Ready and in sync.
 func OfApps(ctx context.Context, list *workspace.List, concurrency int, wait *time.Duration) report.Apps {
-	results, began := resultsFor(list), time.Now()
-	parallel.Each(list.Apps, appsReadAtOnce, func(i int, app *workspace.App) {
+	began := time.Now()
+	fleets := workspace.ReadEach(list, func(app *workspace.App) report.Fleet {
 		reader := readerOf(app, concurrency)
 		if wait == nil {
-			results.Federations[i].Fleet = reader.Read(ctx)
-		} else {
-			results.Federations[i].Fleet = reader.Wait(ctx, *wait-time.Since(began))
+			return reader.Read(ctx)
 		}
+		return reader.Wait(ctx, *wait-time.Since(began))
 	})
+	results := resultsFor(list)
+	for i, seen := range fleets {
+		results.Federations[i].Fleet = seen
+	}
 	return results
 }
 

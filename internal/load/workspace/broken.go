@@ -69,9 +69,10 @@ func (l *List) setAside(entries []*entry, errs []error) (usable []*entry) {
 	}
 }
 
-func (l *List) brokenErr() error {
+// Mistakes returns what is wrong with some apps, or nil if there are none.
+func Mistakes(apps []Broken) error {
 	var errs []error
-	for _, broken := range l.Broken {
+	for _, broken := range apps {
 		errs = append(errs, broken.Err)
 	}
 	return JoinDistinct(errs)

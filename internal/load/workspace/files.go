@@ -112,7 +112,10 @@ func (f Files) Request(connector *Connector) (load.Request, error) {
 		ClustersOnly: needs.clustersOnly || f.Purpose == ToDelete && f.Name != "",
 		ForRemoval:   f.Purpose == ToDelete,
 		WithReleases: needs.hooksApart, Keyless: needs.keyless, NoDecryption: needs.sealed,
-		Vars:   load.Vars{Set: f.Set, Unset: f.Unset, Lenient: needs.lenientVars, OrDefaults: f.Purpose == ToExplain, Delivered: f.Delivered},
+		Vars: load.Vars{
+			Set: f.Set, Unset: f.Unset, Delivered: f.Delivered,
+			Lenient: needs.lenientVars, OrDefaults: f.Purpose == ToExplain,
+		},
 		Strict: f.Strict, Choose: f.choose, Visit: f.Visit, Charts: f.shared.charts,
 	}
 	if !needs.heedsStrict {

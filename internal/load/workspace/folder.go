@@ -113,7 +113,7 @@ func (f Files) outlineAll(ctx context.Context, connector *Connector, list *List)
 		return nil, err
 	}
 	if len(entries) == 0 {
-		return nil, list.brokenErr()
+		return nil, Mistakes(list.Broken)
 	}
 	var outlines []*fleet.Fleet
 	for _, e := range entries {
@@ -168,7 +168,7 @@ func (l *List) render(ctx context.Context, entries []*entry, connector *Connecto
 	l.Apps = loaded
 	err := l.Each(func(app *App) error { return errs[slices.Index(loaded, app)] })
 	if len(l.Apps) == 0 {
-		return l.brokenErr()
+		return Mistakes(l.Broken)
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
+	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
 )
 
 // List is the apps that a command acts on, each after those that it depends on.
@@ -135,4 +136,14 @@ func JoinDistinct(errs []error) error {
 		return distinct[0]
 	}
 	return errors.Join(distinct...)
+}
+
+// appsReadAtOnce bounds the requests of a command that reads many apps.
+const appsReadAtOnce = 32
+
+// ReadEach returns what read gives for each app of a list.
+func ReadEach[T any](list *List, read func(app *App) T) []T {
+	results := make([]T, len(list.Apps))
+	parallel.Each(list.Apps, appsReadAtOnce, func(i int, app *App) { results[i] = read(app) })
+	return results
 }

@@ -52,23 +52,23 @@ type needs struct {
 	readOnly bool
 }
 
-func (p Purpose) needs() needs {
-	return map[Purpose]needs{
-		ToApply:      {online: true, heedsStrict: true},
-		ToDiff:       {online: true, heedsStrict: true, readOnly: true},
-		ToShow:       {online: true, readOnly: true},
-		ToRestart:    {online: true, keyless: true},
-		ToDelete:     {storedVars: true, lenientVars: true, hooksApart: true},
-		ToRender:     {heedsStrict: true},
-		ToValidate:   {heedsStrict: true, sealed: true},
-		ToExplain:    {storedVars: true},
-		ToGrant:      {keyless: true, lenientVars: true, hooksApart: true},
-		ToComplete:   {keyless: true, lenientVars: true},
-		ToReach:      {clustersOnly: true},
-		ToLook:       {clustersOnly: true, readOnly: true},
-		toFindClaims: {online: true, keyless: true, lenientVars: true, readOnly: true},
-	}[p]
+var needsByPurpose = [...]needs{
+	ToApply:      {online: true, heedsStrict: true},
+	ToDiff:       {online: true, heedsStrict: true, readOnly: true},
+	ToShow:       {online: true, readOnly: true},
+	ToRestart:    {online: true, keyless: true},
+	ToDelete:     {storedVars: true, lenientVars: true, hooksApart: true},
+	ToRender:     {heedsStrict: true},
+	ToValidate:   {heedsStrict: true, sealed: true},
+	ToExplain:    {storedVars: true},
+	ToGrant:      {keyless: true, lenientVars: true, hooksApart: true},
+	ToComplete:   {keyless: true, lenientVars: true},
+	ToReach:      {clustersOnly: true},
+	ToLook:       {clustersOnly: true, readOnly: true},
+	toFindClaims: {online: true, keyless: true, lenientVars: true, readOnly: true},
 }
+
+func (p Purpose) needs() needs { return needsByPurpose[p] }
 
 // ReadOnly reports whether the command writes to no cluster, and so can do without some.
 func (p Purpose) ReadOnly() bool { return p.needs().readOnly }

@@ -110,7 +110,8 @@ func (c Claims) GivesUp(manager, context string, id manifest.ID) bool {
 				continue
 			}
 			// The objects of a cluster that could not be read for its charts are only a guess.
-			unsure := cluster.Err != nil || slices.ContainsFunc(cluster.Unseen, func(u fleet.Unseen) bool { return u.MayBe(id, cluster.Objects) })
+			mayHideIt := func(u fleet.Unseen) bool { return u.MayBe(id, cluster.Objects) }
+			unsure := cluster.Err != nil || slices.ContainsFunc(cluster.Unseen, mayHideIt)
 			return !unsure && !slices.ContainsFunc(c.on(id), func(claim Claim) bool { return claim.Cluster == cluster })
 		}
 	}

@@ -119,6 +119,7 @@ func (p pastRelease) chooseOn(c Cluster) (Choice, error) {
 		}
 	}
 	first := c.History[0]
+	ranThen := c.ranAt(then)
 	switch {
 	case len(ids) > 1:
 		return Choice{}, fmt.Errorf("%q was applied as several revisions: %s; name one by its id", p.name, spec.FirstFew(sets.List(ids), 6))
@@ -126,8 +127,8 @@ func (p pastRelease) chooseOn(c Cluster) (Choice, error) {
 		return own, nil
 	case first.Number == 1 && first.Time.After(then):
 		return Choice{}, nil
-	case c.ranAt(then).Number > 0:
-		return c.ranAt(then), nil
+	case ranThen.Number > 0:
+		return ranThen, nil
 	}
 	return Choice{}, errors.New("its history does not have what it ran at that time; leave it out with --only or --clusters")
 }
