@@ -78,14 +78,16 @@ func (r *releaseRound) playMissedRelease() {
 	r.finish(r.apply())
 }
 
-// miss applies the files while one cluster is down, suspended or not chosen.
+// miss applies the files while one cluster is down, suspended, frozen or not chosen.
 func (r *releaseRound) miss() {
 	cluster := r.drawLateCluster()
 	switch roll := r.IntN(100); {
-	case roll < 50:
+	case roll < 35:
 		r.whileDown(cluster, func() { r.refuse(cluster+" is down", r.apply()) })
-	case roll < 70:
+	case roll < 55:
 		r.whileSuspended(cluster, func() { r.refuse(cluster+" is suspended", r.apply()) })
+	case roll < 75:
+		r.refuse(cluster+" is frozen", r.amidFreeze(r.apply(), cluster), r.drawFaults(stoppers...)...)
 	case r.files.waves:
 		r.insist(r.inWave(r.apply(), firstWave))
 	default:

@@ -3,6 +3,8 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -43,6 +45,15 @@ func (r *releaseRound) narrow(o order, flag string, clusters ...string) order {
 
 func (r *releaseRound) onlyOn(o order, clusters ...string) order {
 	return r.narrow(o, "--clusters="+strings.Join(clusters, ","), clusters...)
+}
+
+// amidFreeze gives an order a file that freezes a cluster. That may still be repaired, but is meant to stay at what it has.
+func (r *releaseRound) amidFreeze(o order, cluster string) order {
+	const file = "freeze.yaml"
+	text := ownDocument("Freeze", "name: soak", "clusters: {names: ["+cluster+"]}", "reason: soak", "windows: [{cron: '@daily', duration: 24h}]")
+	r.fail(os.WriteFile(filepath.Join(r.dir, file), []byte(text), 0o600))
+	o.means = r.meant().with(o.means, onClusters(r.without(cluster)...))
+	return o.with("--filename=" + file)
 }
 
 // byName makes an order go to one app, without the files.

@@ -153,7 +153,7 @@ func (c *cli) diffPlan(flags *diffFlags, args []string) error {
 		return err
 	}
 	c.printer.Note(describePlan(saved.Plan))
-	return c.showDiff(saved.Changes(), flags.look)
+	return c.showDiff(saved.Changes(time.Now()), flags.look)
 }
 
 // describePlan says who saved a plan, and with which flags.

@@ -9,11 +9,14 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"time"
+
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster/facts"
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"
 	"github.com/kubectl-fed/kubectl-fed/internal/deploy/rollout"
 	"github.com/kubectl-fed/kubectl-fed/internal/deploy/saved"
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
+	"github.com/kubectl-fed/kubectl-fed/internal/freeze"
 	"github.com/kubectl-fed/kubectl-fed/internal/inspect/history"
 	"github.com/kubectl-fed/kubectl-fed/internal/load/workspace"
 	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
@@ -40,14 +43,31 @@ func ReadPlan(path string) (SavedPlan, error) {
 	return SavedPlan{opened}, nil
 }
 
-// Changes returns the diff that was saved with the plan.
-func (p SavedPlan) Changes() Result {
+// Changes returns the diff that was saved with the plan, and the Freezes that an apply would meet at some time.
+func (p SavedPlan) Changes(now time.Time) Result {
 	result := Result{Many: p.Many}
 	for _, app := range p.Apps {
 		result.Federations = append(result.Federations,
-			report.AppResult{Name: app.Fleet.Name, Namespace: app.Fleet.Namespace, Fleet: app.Changes})
+			report.AppResult{Name: app.Fleet.Name, Namespace: app.Fleet.Namespace, Fleet: withFreezes(app, now)})
 	}
 	return result
+}
+
+// withFreezes returns an app's changes with the windows that are open now, in place of those of the time when they were saved.
+func withFreezes(app *revision.AppPlan, now time.Time) report.Fleet {
+	open := map[string]*report.Freeze{}
+	for _, c := range app.Fleet.Clusters {
+		open[c.Name] = freeze.At(c.Freezes, now)
+	}
+	changes := app.Changes
+	changes.Clusters = slices.Clone(changes.Clusters)
+	for i, c := range changes.Clusters {
+		changes.Clusters[i].Freeze = open[c.Name]
+		if open[c.Name] != nil {
+			open[c.Name].Holds = c.Differs()
+		}
+	}
+	return changes
 }
 
 func (p SavedPlan) apps(ctx context.Context, connector *workspace.Connector, request *Request) (*workspace.List, error) {

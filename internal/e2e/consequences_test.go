@@ -68,6 +68,18 @@ func TestEveryKindOfDiffSaysWhatAnUpgradeWillDo(t *testing.T) {
 	u.fed(1, "diff").says("secret/db gets new random values on us, for password")
 }
 
+func TestASecretThatAKilledRunNeverMadeIsNotRegenerated(t *testing.T) {
+	u := lightUser(t)
+	u.writeChart("chart", "db", "1.0.0", "", drawnToken, configMap("sizes", `cache: "{{ .Values.cache }}"`))
+	write := func(cache string) {
+		u.files(federation("sources: [{helm: {chart: ./chart, values: {cache: "+cache+"}}}]"), clusters("us"), namespace)
+	}
+	write("small")
+	want(t, "it was killed", u.runKilled("us", false, isWriteOf("secrets", "session"), "apply"), true)
+	write("large")
+	u.json(1, "diff").has("us", "secret/session", "created").omits("regenerated")
+}
+
 func TestAValueThatMayBeLookedUpIsNotShownAsChanged(t *testing.T) {
 	u := offlineUser(t)
 	borrowed := strings.Replace(keptPassword, `.Release.Namespace "db"`, `.Release.Namespace "made-by-hand"`, 1)
@@ -98,6 +110,11 @@ func TestADefinitionThatNarrowsIsTold(t *testing.T) {
 			u.expand("[crdNarrows customresourcedefinition/widgets.$NS.example.com [] [the version v2 the field .size of v1]]"))
 	}
 	u.fed(2, "diff").says("narrows on us: it loses the version v2, the field .size of v1", "--allow-data-loss")
+
+	u.files(app("us"), strings.Replace(wide, "served: true, storage: false", "served: false, storage: false", 1))
+	for _, p := range u.everyDiff() {
+		p.says("crdNarrows", "the served version v2")
+	}
 }
 
 func TestWhatPassesBetweenAppsIsHandedOver(t *testing.T) {

@@ -20,6 +20,8 @@ type scenario struct {
 	policy string
 	// encrypted is the content of sealed.yaml, whose secret word no way in may print.
 	encrypted string
+	// rego is the content of rules.rego.
+	rego string
 	// only keeps --apps from applying the other apps in the folder.
 	only bool
 
@@ -33,7 +35,7 @@ type scenario struct {
 	except map[string]ending
 }
 
-// An ending is an exit code, and each cluster's ConfigMaps as "NAME=VALUE ...", sorted by name.
+// An ending is an exit code, and each cluster's ConfigMaps as "NAME=VALUE ...", sorted by name. The replicas of the Deployment worker follow.
 // The reconciler has an exit code only if it is 2, since it otherwise keeps running.
 type ending struct {
 	exit       int
@@ -261,6 +263,18 @@ var scenarios = []scenario{
 		name:   "a Policy from the flag refuses the whole release",
 		policy: notInUS,
 		want:   ending{exit: 2, us: oldSettings, eu: oldSettings, ap: oldSettings},
+	},
+	{
+		name: "a rule on totals refuses the whole release",
+		rego: "package cluster\ndeny contains \"too many\" if count([o | some o in input; o.kind == \"ConfigMap\"]) > 1",
+		next: append([]string{ours("Policy", "few", "rego: [../../rules.rego]")}, movingOnEU...),
+		want: ending{exit: 2, us: oldSettings, eu: oldSettings, ap: oldSettings},
+	},
+	{
+		name: "a later tier gets what the first cannot hold",
+		next: []string{deployment("worker", "", ""), ours("Schedule", "worker", `resources: [{name: worker}], total: 4, shares: [
+			{clusters: {names: [us]}, max: 3}, {clusters: {names: [eu]}, tier: 2}, {clusters: {names: [ap]}, tier: 3}]`)},
+		want: ending{exit: 0, us: "settings=2 worker=3", eu: "settings=2 worker=1", ap: "settings=2 worker=0"},
 	},
 	{
 		name:    "another run's lock holds back that cluster",

@@ -15,6 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/client-go/dynamic"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/kubectl-fed/kubectl-fed/internal/testfleet"
 )
 
@@ -51,6 +54,9 @@ func (s scenario) play(t *testing.T, name string, way wayIn) {
 	write(s.spec, "2", s.next)
 	if s.policy != "" {
 		u.write("policy.yaml", s.policy)
+	}
+	if s.rego != "" {
+		u.write("rules.rego", s.rego)
 	}
 	if s.encrypted != "" {
 		keyringOf(u).encrypt("us", "sealed.yaml", s.encrypted, dataOnly...)
@@ -163,7 +169,19 @@ func (p *process) wantClusters(exit int, expected ending) {
 
 func (u *user) endingNow(exit int) ending {
 	u.t.Helper()
-	return ending{exit: exit, us: u.configMapValues("us"), eu: u.configMapValues("eu"), ap: u.configMapValues("ap")}
+	return ending{exit: exit, us: u.holdings("us"), eu: u.holdings("eu"), ap: u.holdings("ap")}
+}
+
+// holdings is a cluster's part of an ending.
+func (u *user) holdings(cluster string) string {
+	u.t.Helper()
+	worker, err := u.resource(cluster, "deployment").Get(u.t.Context(), "worker", metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return u.configMapValues(cluster)
+	}
+	must(u.t, err)
+	replicas, _, _ := unstructured.NestedInt64(worker.Object, "spec", "replicas")
+	return fmt.Sprintf("%s worker=%d", u.configMapValues(cluster), replicas)
 }
 
 // configMapValues lists the ConfigMaps that have the key v, which leaves out the records.

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/kubectl-fed/kubectl-fed/internal/deploy"
 )
 
 func freezeOf(clusters, window string) string {
@@ -96,6 +98,25 @@ func TestAPlanMeetsAFreezeWhenItIsApplied(t *testing.T) {
 	w.wantTags("2", "2", "1")
 	w.run(0, "apply --plan second.plan --despite-freeze --message approved")
 	w.wantTags("2", "2", "2")
+}
+
+func TestASavedPlanShowsTheWindowsThatAreOpenWhenItIsRead(t *testing.T) {
+	w := deployed(t, shop, web("1"))
+	w.files(shop, web("2"), freezeOf("eu", "{from: '2098-01-01T00:00:00Z', until: '2099-01-01T00:00:00Z'}"))
+	w.run(1, "diff --save-plan later.plan")
+	saved, err := deploy.ReadPlan("later.plan")
+	must(t, err)
+	for year, want := range map[int]string{2097: "[]", 2098: "[eu]", 2099: "[]"} {
+		var frozen []string
+		for _, c := range saved.Changes(time.Date(year, time.June, 1, 0, 0, 0, 0, time.UTC)).Whole().Clusters {
+			if c.Frozen() {
+				frozen = append(frozen, c.Name)
+			}
+		}
+		if fmt.Sprint(frozen) != want {
+			t.Errorf("in %d it shows %v as frozen, want %s", year, frozen, want)
+		}
+	}
 }
 
 func TestAFreezeWithAMistakeStopsTheRun(t *testing.T) {

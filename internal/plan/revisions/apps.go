@@ -77,6 +77,7 @@ func route(apps []App, choose chooser, many bool) (Route, error) {
 			continue
 		}
 		choices[i], errs[i] = choose(app)
+		choices[i].labels = labelsIn(app.Clusters)
 		for _, c := range app.Clusters {
 			choices[i].order = append(choices[i].order, c.Name)
 			if choice, wanted := choices[i].On[c.Name], c.History.Wanted(); choice.ID == wanted.ID && choice.Origin() != wanted.Origin() {

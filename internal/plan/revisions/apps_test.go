@@ -148,3 +148,18 @@ func TestARunThatWasRepeatedIsOneRelease(t *testing.T) {
 		t.Errorf("got %s, %v", firstClusters(route), err)
 	}
 }
+
+func TestARollbackCallsARevisionAsTheHistoryDoes(t *testing.T) {
+	// The first release gave the clusters different ids, and the second reached only one.
+	clusters := fleetOf("A1 B2", "C1")
+	clusters[0].History[0].Release = "0123456789"
+	clusters[1].History[0].Release = "0123456789"
+	route, err := Goal{}.Choose([]App{{Clusters: clusters}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows := Table(clusters, func(record.Revision) bool { return true })
+	if got := route.Apps[0].Describe()[0]; got != "c0: back to revision 0123456789" || rows[1].ID != "0123456789" {
+		t.Errorf("the rollback says %q, and the history %s", got, rows[1].ID)
+	}
+}

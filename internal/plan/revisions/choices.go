@@ -36,6 +36,8 @@ type Choices struct {
 
 	// order has the names of the app's clusters, as the files list them.
 	order []string
+	// labels has what the history calls each release of the app.
+	labels map[string]string
 }
 
 func newChoices() Choices { return Choices{On: map[string]Choice{}, Left: map[string]Stay{}} }
@@ -46,15 +48,11 @@ func (c Choices) leave(cluster Cluster, reason string) {
 
 // IDs returns those of the chosen revisions, sorted.
 func (c Choices) IDs() []string {
-	return sets.List(sets.New(slices.Collect(maps.Values(c.labels()))...))
-}
-
-func (c Choices) labels() map[string]string {
-	var chosen []record.Revision
+	ids := sets.New[string]()
 	for _, choice := range c.On {
-		chosen = append(chosen, choice.Revision)
+		ids.Insert(c.labels[choice.ReleaseID()])
 	}
-	return labelsOf(chosen)
+	return sets.List(ids)
 }
 
 // Commit returns that of the revision which was asked for, or "".
@@ -72,18 +70,17 @@ func (c Choices) Describe() (lines []string) {
 	if c.Untouched != "" {
 		return []string{"left as it is, because " + c.Untouched}
 	}
-	labels := c.labels()
 	askedFor := sets.New[string]()
 	for _, choice := range c.On {
 		if !choice.StandsIn {
-			askedFor.Insert(labels[choice.ReleaseID()])
+			askedFor.Insert(c.labels[choice.ReleaseID()])
 		}
 	}
 	clusters := map[string][]string{}
 	for _, name := range c.order {
 		text := "left as it is, because " + c.Left[name].Reason
 		if choice, goesBack := c.On[name]; goesBack {
-			label := labels[choice.ReleaseID()]
+			label := c.labels[choice.ReleaseID()]
 			text = "back to revision " + label
 			if choice.SharesID {
 				text += " with the key " + choice.Identity()

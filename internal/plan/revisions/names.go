@@ -106,11 +106,13 @@ func Label(ids []string, release string) string {
 	return release
 }
 
-// labelsOf returns the Label of each release that some revisions are part of.
-func labelsOf(revisions []record.Revision) map[string]string {
+// labelsIn returns the Label of each release in the histories of an app's clusters.
+func labelsIn(clusters []Cluster) map[string]string {
 	ids := map[string][]string{}
-	for _, r := range revisions {
-		ids[r.ReleaseID()] = append(ids[r.ReleaseID()], r.ID)
+	for _, c := range clusters {
+		for _, r := range c.History {
+			ids[r.ReleaseID()] = append(ids[r.ReleaseID()], r.ID)
+		}
 	}
 	labels := map[string]string{}
 	for release := range ids {

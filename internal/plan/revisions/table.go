@@ -18,7 +18,7 @@ func Table(clusters []Cluster, shown func(record.Revision) bool) []report.Revisi
 		key, release string
 		time         int64
 	}
-	labels := labelsOf(revisionsOf([]App{{Clusters: clusters}}, func(record.Revision) bool { return true }))
+	labels := labelsIn(clusters)
 	rows, index := []report.Revision{}, map[run]int{}
 	for _, c := range clusters {
 		for _, r := range c.History {
