@@ -49,7 +49,8 @@ func (b *bench) againstBareClient() (contest, error) {
 
 // writeBareRequests writes two steps: the Namespaces and CRDs, and the rest.
 func (b *bench) writeBareRequests(app, namespace string) error {
-	infos, err := resource.NewLocalBuilder().Unstructured().FilenameParam(false, &resource.FilenameOptions{Filenames: []string{app}, Recursive: true}).Flatten().Do().Infos()
+	files := &resource.FilenameOptions{Filenames: []string{app}, Recursive: true}
+	infos, err := resource.NewLocalBuilder().Unstructured().FilenameParam(false, files).Flatten().Do().Infos()
 	if err != nil {
 		return err
 	}

@@ -181,7 +181,8 @@ func (b *bench) kubectlJob(t *tool) jobMaker {
 			words = append(words, "-n", namespace)
 		}
 		for _, cluster := range t.clusters {
-			j.Commands = append(j.Commands, slices.Concat([]string{b.kubectl, "--context", cluster.Name, "--cache-dir", b.path("cache")}, words, []string{"-R", "-f", app}))
+			kubectl := []string{b.kubectl, "--context", cluster.Name, "--cache-dir", b.path("cache")}
+			j.Commands = append(j.Commands, slices.Concat(kubectl, words, []string{"-R", "-f", app}))
 		}
 		return j
 	}

@@ -121,7 +121,8 @@ func (b *bench) idle() error {
 	if err := r.await(idleApps); err != nil {
 		return err
 	}
-	fmt.Printf("%d apps reached %d clusters in %s, with %d writes\n", idleApps, b.clusters, time.Since(began).Round(time.Second), sent.otherWrites.Load())
+	fmt.Printf("%d apps reached %d clusters in %s, with %d writes\n",
+		idleApps, b.clusters, time.Since(began).Round(time.Second), sent.otherWrites.Load())
 	fmt.Printf("%d reads so far\n", sent.reads.Load())
 	return watchIdle(r, &sent)
 }

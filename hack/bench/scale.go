@@ -98,7 +98,8 @@ func (s *scaler) review(count int) {
 	label := fmt.Sprintf("diff --base, %d clusters", count)
 	fmt.Fprintln(os.Stderr, label)
 	var c cost
-	if c, s.err = measure(job{Accept: 1, Commands: [][]string{{s.plugin, "diff", "--base", s.path("old"), "-R", "-f", after, "-f", s.app}}}); s.err == nil {
+	review := []string{s.plugin, "diff", "--base", s.path("old"), "-R", "-f", after, "-f", s.app}
+	if c, s.err = measure(job{Accept: 1, Commands: [][]string{review}}); s.err == nil {
 		s.row(label, c)
 	}
 }

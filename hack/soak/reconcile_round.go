@@ -88,7 +88,8 @@ func (r *reconcileRound) prepare(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if _, err := client.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.namespace}}, metav1.CreateOptions{}); err != nil {
+		namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.namespace}}
+		if _, err := client.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{}); err != nil {
 			return err
 		}
 		changes, err := client.AppsV1().Deployments(r.namespace).Watch(ctx, metav1.ListOptions{ResourceVersion: "0"})

@@ -96,7 +96,8 @@ func (e edition) image() string { return fmt.Sprint("registry.example/web:", e.r
 func (p plot) text(namespace string, e edition) string {
 	const ours = "---\n{apiVersion: kubectl-fed.dev/v1alpha1, kind: "
 	var text, shares strings.Builder
-	fmt.Fprintf(&text, ours+"Federation, metadata: {name: %s, namespace: %s}, spec: {rollout: {onFailure: %s, waves: [{name: canary, clusters: {names: [%s]}, soak: 1s}]}}}\n",
+	fmt.Fprintf(&text, ours+"Federation, metadata: {name: %s, namespace: %s}, "+
+		"spec: {rollout: {onFailure: %s, waves: [{name: canary, clusters: {names: [%s]}, soak: 1s}]}}}\n",
 		ourName, namespace, p.onFailure, p.canary)
 	for i, name := range clusterNames {
 		fmt.Fprintf(&text, ours+"Cluster, metadata: {name: %s}}\n", name)

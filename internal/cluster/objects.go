@@ -168,7 +168,9 @@ func (c Collection) Delete(ctx context.Context, name string, preconditions metav
 	return plain(ctx, err)
 }
 
-func (c Collection) patch(ctx context.Context, name string, kind types.PatchType, content map[string]any, options WriteOptions) (*unstructured.Unstructured, error) {
+func (c Collection) patch(
+	ctx context.Context, name string, kind types.PatchType, content map[string]any, options WriteOptions,
+) (*unstructured.Unstructured, error) {
 	body, err := json.Marshal(content)
 	if err != nil {
 		return nil, fmt.Errorf("cannot encode the object: %w", err)

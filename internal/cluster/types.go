@@ -57,7 +57,9 @@ func (t Types) Find(word string) ([]manifest.Resource, error) {
 				if r.ResponseKind == nil || !slices.Contains(r.Verbs, "list") {
 					continue
 				}
-				found := manifest.Resource{GroupVersionKind: gv.WithKind(r.ResponseKind.Kind), Plural: r.Resource, Namespaced: r.Scope == discoveryv2.ScopeNamespace}
+				found := manifest.Resource{
+					GroupVersionKind: gv.WithKind(r.ResponseKind.Kind), Plural: r.Resource, Namespaced: r.Scope == discoveryv2.ScopeNamespace,
+				}
 				switch {
 				case name == r.Resource, name == r.SingularResource, name == strings.ToLower(found.Kind):
 					return []manifest.Resource{found}, nil

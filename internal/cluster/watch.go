@@ -18,7 +18,9 @@ import (
 // returns false, the server ends the watch (nil) or something fails. With no
 // resourceVersion it starts with an event for every object that exists. It makes
 // one attempt, and its failure does not lose the cluster.
-func (c Collection) Watch(ctx context.Context, options ListOptions, since string, handle func(watch.EventType, *unstructured.Unstructured) bool) error {
+func (c Collection) Watch(
+	ctx context.Context, options ListOptions, since string, handle func(watch.EventType, *unstructured.Unstructured) bool,
+) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	if options.MetadataOnly {

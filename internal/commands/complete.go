@@ -107,7 +107,9 @@ func completeVariables(flags *fleetFlags) {
 	command := flags.command
 	variables := completeFrom(flags, workspace.ToReach, func(f *fleet.Fleet) []string { return f.Vars })
 	_ = command.RegisterFlagCompletionFunc("unset", variables)
-	_ = command.RegisterFlagCompletionFunc("set", func(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	_ = command.RegisterFlagCompletionFunc("set", func(
+		command *cobra.Command, args []string, typed string,
+	) ([]cobra.Completion, cobra.ShellCompDirective) {
 		names, directive := variables(command, args, typed)
 		for i := range names {
 			names[i] += "="

@@ -66,7 +66,8 @@ func Find(objects []*manifest.Object, arg string) (manifest.ID, sets.Set[*manife
 	slices.SortFunc(found, manifest.ID.Compare)
 	id := found[0]
 	if len(slices.Compact(found)) > 1 {
-		return manifest.ID{}, nil, hinted(arg+" names several objects", fmt.Sprintf("name one, as in %s.%s/%s", strings.ToLower(id.Kind), id.Group, id.Name))
+		hint := fmt.Sprintf("name one, as in %s.%s/%s", strings.ToLower(id.Kind), id.Group, id.Name)
+		return manifest.ID{}, nil, hinted(arg+" names several objects", hint)
 	}
 	variants := sets.New[*manifest.Object]()
 	for _, object := range objects {

@@ -145,5 +145,7 @@ func unbuilt(in render.Source, err error) manifest.Problem {
 }
 
 func empty(in render.Source) manifest.Problem {
-	return manifest.Problem{Origin: in.From, Message: title(in) + " gives no objects", Hint: "to give a cluster nothing, leave it out of the source's clusters"}
+	return manifest.Problem{
+		Origin: in.From, Message: title(in) + " gives no objects", Hint: "to give a cluster nothing, leave it out of the source's clusters",
+	}
 }

@@ -109,7 +109,8 @@ func summary(fleet report.Fleet, differences []difference) string {
 			withSuspendedApps++
 		}
 	}
-	text := fmt.Sprintf("%s to objects; %d of %s would change", plural(countChanges(differences), "change"), changed, plural(len(fleet.Clusters), "cluster"))
+	text := fmt.Sprintf("%s to objects; %d of %s would change",
+		plural(countChanges(differences), "change"), changed, plural(len(fleet.Clusters), "cluster"))
 	if suspended > 0 {
 		text += fmt.Sprintf("; %d suspended, and left out", suspended)
 	}

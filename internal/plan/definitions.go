@@ -28,7 +28,8 @@ func MustSeeServed(crd *manifest.Object, files []*manifest.Object, group []metav
 	}
 	rivals := func(served metav1.APIResource) bool {
 		resource, _, _ := strings.Cut(served.Name, "/")
-		return resource != plural && names.HasAny(append([]string{resource, served.SingularName, served.Kind, served.Kind + "List"}, served.ShortNames...)...)
+		taken := append([]string{resource, served.SingularName, served.Kind, served.Kind + "List"}, served.ShortNames...)
+		return resource != plural && names.HasAny(taken...)
 	}
 	return slices.ContainsFunc(files, usesOrRivals) || slices.ContainsFunc(group, rivals)
 }

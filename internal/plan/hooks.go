@@ -58,7 +58,8 @@ func Hooks(all []*manifest.Object, moment Moment, event release.Event) []*manife
 		return len(helmutil.InstallOrder)
 	}
 	slices.SortStableFunc(hooks, func(a, b *manifest.Object) int {
-		return cmp.Or(cmp.Compare(weight(a), weight(b)), cmp.Compare(a.GetName(), b.GetName()), cmp.Compare(rank(a), rank(b)), cmp.Compare(a.GetKind(), b.GetKind()))
+		return cmp.Or(cmp.Compare(weight(a), weight(b)), cmp.Compare(a.GetName(), b.GetName()),
+			cmp.Compare(rank(a), rank(b)), cmp.Compare(a.GetKind(), b.GetKind()))
 	})
 	return hooks
 }

@@ -28,7 +28,8 @@ var (
 )
 
 func isDeployer(o *drift.Object, m fields.Manager) bool {
-	return m.Subresource == "" && (strings.HasPrefix(m.Manager, "kubectl") || deployers.Has(m.Manager) || strings.HasPrefix(m.Manager, "pulumi-") || isKubeFed(o, m))
+	return m.Subresource == "" &&
+		(strings.HasPrefix(m.Manager, "kubectl") || deployers.Has(m.Manager) || strings.HasPrefix(m.Manager, "pulumi-") || isKubeFed(o, m))
 }
 
 // isKubeFed goes by KubeFed's label too, since many controllers share its manager's name.

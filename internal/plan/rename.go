@@ -98,7 +98,8 @@ func (r Request) Shared(planned Plan) (most Shared) {
 	}
 	for _, holder := range slices.Sorted(maps.Keys(byHolder)) {
 		ids := byHolder[holder]
-		if len(ids) > len(most.Objects) && slices.ContainsFunc(ids.UnsortedList(), func(id manifest.ID) bool { return id.GroupKind() != manifest.Namespace }) {
+		isContent := func(id manifest.ID) bool { return id.GroupKind() != manifest.Namespace }
+		if len(ids) > len(most.Objects) && slices.ContainsFunc(ids.UnsortedList(), isContent) {
 			most = Shared{holder, ids}
 		}
 	}

@@ -173,7 +173,8 @@ func (r Request) Recreation(op Operation, refusal string) Operation {
 		}
 		return op.as(verb, refusal+", and a rollback recreates only what its run recreated")
 	case r.undoing == nil && !asked:
-		return op.refused(fmt.Sprintf("%s\nundo it, or delete and create the object: pass --recreate, or annotate it %s: \"true\"", refusal, manifest.RecreateAnnotation))
+		return op.refused(fmt.Sprintf("%s\nundo it, or delete and create the object: pass --recreate, or annotate it %s: \"true\"",
+			refusal, manifest.RecreateAnnotation))
 	case manifest.HoldsData(op.Live) && !r.AllowDataLoss:
 		return op.refused(fmt.Sprintf("%s, and recreating this %s can lose data; that needs --allow-data-loss", refusal, op.ID().Kind))
 	case otherFederation(op.Object) != "":

@@ -22,7 +22,9 @@ func (e *expander) path(text string, at spec.Field) manifest.Path {
 }
 
 // addPaths adds an action for each path of absent or ignore, and returns the paths.
-func (b *binding) addPaths(e *expander, field string, given []string, run func(manifest.Path, map[string]any) (map[string]any, error)) []manifest.Path {
+func (b *binding) addPaths(
+	e *expander, field string, given []string, run func(manifest.Path, map[string]any) (map[string]any, error),
+) []manifest.Path {
 	var paths []manifest.Path
 	for i, text := range given {
 		at := spec.Field{"spec", field}.Item(i)

@@ -47,9 +47,11 @@ func enforceable(document *spec.Policy, problems *manifest.Problems) bool {
 		problems.Warn(document.Problem(spec.Field{"spec", "rego"}, "", ": its Rego is left out, since API servers do not run it"))
 	}
 	for i, entry := range document.Spec.Resources {
-		needsLabel := len(entry.MatchLabels) > 0 || slices.ContainsFunc(entry.MatchExpressions, func(r spec.Requirement) bool { return !policy.Negative(r) })
+		needsLabel := len(entry.MatchLabels) > 0 ||
+			slices.ContainsFunc(entry.MatchExpressions, func(r spec.Requirement) bool { return !policy.Negative(r) })
 		if at := (spec.Field{"spec", "resources"}).Item(i); !needsLabel && entry.Namespace == "" && (entry.Name == "" || entry.Name == "*") {
-			problems.Warn(document.Problem(at, "narrow it by a label, a namespace or a name", ": on a server, %s also selects Kubernetes' own objects, as in kube-system", at))
+			problems.Warn(document.Problem(at, "narrow it by a label, a namespace or a name",
+				": on a server, %s also selects Kubernetes' own objects, as in kube-system", at))
 		}
 	}
 	return true

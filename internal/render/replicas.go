@@ -27,7 +27,8 @@ func (e *Evaluation) split(w *workload) {
 	total, path := spec.Field{"spec", "total"}, w.countPath()
 	switch {
 	case path == nil:
-		e.refuse(w, spec.Field{"spec", "resources"}, "name the field in spec.replicasPath, as in /spec/replicas", "it is not known where a %s keeps its replicas", w.id.Kind)
+		e.refuse(w, spec.Field{"spec", "resources"}, "name the field in spec.replicasPath, as in /spec/replicas",
+			"it is not known where a %s keeps its replicas", w.id.Kind)
 		return
 	case len(w.parts) == 0 && w.schedule.Spec.Optional:
 		return

@@ -74,7 +74,8 @@ func (o *overrider) addChecksums(cluster *placement.Destination, plan *placement
 // RestartsOnChange reports whether one of a cluster's objects has a checksum that covers a ConfigMap or a Secret.
 func RestartsOnChange(objects []*manifest.Object, setting manifest.ID) bool {
 	return slices.ContainsFunc(objects, func(workload *manifest.Object) bool {
-		_, covered := manifest.PathOf(slices.Concat(podTemplatePath(workload), []string{"metadata", "annotations", checksumAnnotation})...).Get(workload.Object)
+		path := slices.Concat(podTemplatePath(workload), []string{"metadata", "annotations", checksumAnnotation})
+		_, covered := manifest.PathOf(path...).Get(workload.Object)
 		isSetting := func(reference manifest.Reference) bool { return reference.In(workload.GetNamespace()) == setting }
 		return covered && slices.ContainsFunc(manifest.References(workload.Object), isSetting)
 	})

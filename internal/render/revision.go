@@ -75,7 +75,9 @@ func (r *revision) check() []manifest.Problem {
 	// These too are judged as rendered, since an Override may put them right.
 	for _, fault := range annotationFaults(r.object) {
 		if slices.ContainsFunc(annotationFaults(template.object), func(other wellformed.Fault) bool { return other.Message == fault.Message }) {
-			r.problems = append(r.problems, manifest.Problem{Origin: r.object.Origin, Message: fmt.Sprintf("%s: %s", r.object.ID(), fault.Message), Hint: fault.Hint})
+			r.problems = append(r.problems, manifest.Problem{
+				Origin: r.object.Origin, Message: fmt.Sprintf("%s: %s", r.object.ID(), fault.Message), Hint: fault.Hint,
+			})
 		}
 	}
 	if r == template {

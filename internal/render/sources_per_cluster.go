@@ -139,9 +139,10 @@ func (b *Build) product() placement.Product {
 		// KubeFed's kinds stand for Placements and Overrides.
 		if group := object.ID().Group; spec.Claims(object) || strings.HasSuffix(group, ".kubefed.io") {
 			b.Problems.Add(manifest.Problem{
-				Origin:  object.Origin,
-				Message: fmt.Sprintf("%s %q cannot come from the source at %s, which is read for each cluster", object.GetKind(), object.GetName(), b.Source.From),
-				Hint:    "it is about the whole fleet: move it beside the Federation",
+				Origin: object.Origin,
+				Message: fmt.Sprintf("%s %q cannot come from the source at %s, which is read for each cluster",
+					object.GetKind(), object.GetName(), b.Source.From),
+				Hint: "it is about the whole fleet: move it beside the Federation",
 			})
 		} else {
 			product.Objects = append(product.Objects, object)

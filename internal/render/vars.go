@@ -54,7 +54,9 @@ func CheckSettings(federation *spec.Federation, settings Settings, problems *man
 	isDeclared := func(flag, name string) bool {
 		_, ok := declared[name]
 		if _, elsewhere := settings.Elsewhere[name]; !ok && !elsewhere {
-			problems.Add(manifest.Problem{Origin: origin, Message: fmt.Sprintf("%s: the variable %q is not declared", flag, name), Hint: undeclaredHint(name, declared)})
+			problems.Add(manifest.Problem{
+				Origin: origin, Message: fmt.Sprintf("%s: the variable %q is not declared", flag, name), Hint: undeclaredHint(name, declared),
+			})
 		}
 		return ok
 	}
@@ -160,8 +162,12 @@ func assign(federation *spec.Federation, settings Settings, stored Stored) *assi
 		case fallback != nil:
 			variable = placement.Variable{Value: *fallback, Text: textOf(*fallback), From: at("the default", federation.At(field...))}
 		default:
-			variable = placement.Variable{Value: standIn, Text: standIn, Missing: true, From: at("a stand-in, since it is required and not set", federation.At(field...))}
-			a.missing = append(a.missing, federation.Problem(field, fmt.Sprintf("pass --set %s=VALUE", name), ": the variable %q is required, and has no value", name))
+			variable = placement.Variable{
+				Value: standIn, Text: standIn, Missing: true,
+				From: at("a stand-in, since it is required and not set", federation.At(field...)),
+			}
+			a.missing = append(a.missing, federation.Problem(field, fmt.Sprintf("pass --set %s=VALUE", name),
+				": the variable %q is required, and has no value", name))
 		}
 		if a.variables[name] = variable; !variable.Missing {
 			a.Values[name] = variable.Text

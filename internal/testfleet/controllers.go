@@ -70,7 +70,8 @@ func (c *Cluster) logFiles() map[string][]byte {
 	return map[string][]byte{
 		"current.log":  fmt.Appendf(nil, line+line, 1, "starting", 2, "connecting to the database"),
 		"previous.log": fmt.Appendf(nil, line, 0, "fatal: the database refused the connection"),
-		"logs.yaml": fmt.Appendf(nil, "apiVersion: kwok.x-k8s.io/v1alpha1\nkind: ClusterLogs\nmetadata: {name: all}\nspec:\n  logs: [{logsFile: %q, previousLogsFile: %q}]\n",
+		"logs.yaml": fmt.Appendf(nil, "apiVersion: kwok.x-k8s.io/v1alpha1\nkind: ClusterLogs\nmetadata: {name: all}\n"+
+			"spec:\n  logs: [{logsFile: %q, previousLogsFile: %q}]\n",
 			c.path("current.log"), c.path("previous.log")),
 	}
 }

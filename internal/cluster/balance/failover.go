@@ -44,6 +44,8 @@ func (b *Balancer) checkMajority(ctx context.Context) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.cutOff, b.warnings = 2*unreachable > len(b.targets), nil; b.cutOff {
-		b.warnings = []string{fmt.Sprintf("no failover: %d of %d clusters are unreachable, so the fault is likely on this side", unreachable, len(b.targets))}
+		b.warnings = []string{
+			fmt.Sprintf("no failover: %d of %d clusters are unreachable, so the fault is likely on this side", unreachable, len(b.targets)),
+		}
 	}
 }

@@ -126,7 +126,8 @@ func guessVacancies(ctx context.Context, client *cluster.Client, workload *manif
 		return 0, err
 	}
 	pods, podsErr := live.List[corev1.Pod](ctx, client, manifest.Pod, "", cluster.ListOptions{Fields: "status.phase!=Succeeded,status.phase!=Failed"})
-	quotas, quotasErr := live.List[corev1.ResourceQuota](ctx, client, schema.GroupKind{Kind: "ResourceQuota"}, workload.GetNamespace(), cluster.ListOptions{})
+	quotaKind := schema.GroupKind{Kind: "ResourceQuota"}
+	quotas, quotasErr := live.List[corev1.ResourceQuota](ctx, client, quotaKind, workload.GetNamespace(), cluster.ListOptions{})
 	if err := errors.Join(podsErr, quotasErr); err != nil {
 		return 0, err
 	}

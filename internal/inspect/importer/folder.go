@@ -133,7 +133,8 @@ func (s *stream) object(content map[string]any) {
 func (s *stream) ours(kind string, metadata, fields map[string]any) {
 	s.object(map[string]any{"apiVersion": spec.APIVersion, "kind": kind, "metadata": metadata})
 	s.WriteString("spec:\n")
-	for _, field := range strings.Fields("sources prune context namespace uid kubeVersion values resources clusters labels annotations images patch jsonPatch") {
+	for _, field := range strings.Fields("sources prune context namespace uid kubeVersion values " +
+		"resources clusters labels annotations images patch jsonPatch") {
 		if value, ok := fields[field]; ok && value != "" {
 			s.Write(bytes.TrimPrefix(s.encode(map[string]any{"spec": map[string]any{field: value}}), []byte("spec:\n")))
 		}

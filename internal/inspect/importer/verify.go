@@ -19,7 +19,8 @@ func renderAlone(template map[string]any, trial actions) string {
 	var input stream
 	input.object(template)
 	input.ours("Override", map[string]any{"name": "trial"}, trial)
-	fleet, warnings, err := load.Fleet(context.Background(), load.Request{Paths: []string{"-"}, Stdin: &input, Contexts: []render.Context{{Name: "trial"}}})
+	request := load.Request{Paths: []string{"-"}, Stdin: &input, Contexts: []render.Context{{Name: "trial"}}}
+	fleet, warnings, err := load.Fleet(context.Background(), request)
 	// A warning at the first line is about the template, and would come with any action.
 	actionWarns := slices.ContainsFunc(warnings, func(w manifest.Problem) bool { return w.Origin.Line > 1 })
 	if err != nil || actionWarns || len(fleet.Clusters[0].Objects) != 1 {

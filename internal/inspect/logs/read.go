@@ -57,7 +57,8 @@ func Find(ctx context.Context, targets []live.Target, concurrency int, query Que
 		}
 	})
 	if query.Follow && streams.Load() > int64(query.MaxStreams) {
-		return nil, fmt.Errorf("there are %d logs to follow, and the limit is %d\n  choose fewer with --clusters or -l, or raise --max-log-requests", streams.Load(), query.MaxStreams)
+		return nil, fmt.Errorf("there are %d logs to follow, and the limit is %d\n"+
+			"  choose fewer with --clusters or -l, or raise --max-log-requests", streams.Load(), query.MaxStreams)
 	}
 	s.dropEmptyNamespaces()
 	return s, nil

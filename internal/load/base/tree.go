@@ -42,7 +42,8 @@ func Open(ctx context.Context, ref, input string) (*Tree, error) {
 	case isFolder(ref):
 		return inFolder(ref, home)
 	case err != nil:
-		return nil, fmt.Errorf("--base %q is no folder, and git finds no such revision: %w\n  check the spelling; a shallow clone needs 'git fetch' first", ref, err)
+		return nil, fmt.Errorf("--base %q is no folder, and git finds no such revision: %w\n"+
+			"  check the spelling; a shallow clone needs 'git fetch' first", ref, err)
 	}
 	return checkOut(ctx, ref, id, home)
 }

@@ -28,7 +28,8 @@ var (
 	outputFile    = regexp.MustCompile(`^YAML parse error on (.+?): `)
 	schemaFinding = regexp.MustCompile(`^\s*- at '(.*?)': (.*)`)
 	// schemaRule matches the part of a finding that the schema dictates.
-	schemaRule = regexp.MustCompile(`^(got \w+, want [a-z ]+|(missing|additional) propert.*|value must be .*|'?\w+'? failed.*)$|does not match pattern '.*'$|is not valid [\w-]+`)
+	schemaRule = regexp.MustCompile(`^(got \w+, want [a-z ]+|(missing|additional) propert.*|value must be .*|'?\w+'? failed.*)$` +
+		`|does not match pattern '.*'$|is not valid [\w-]+`)
 	schemaSize = regexp.MustCompile(`^(\w+): got .*, want (\S+)$`)
 )
 

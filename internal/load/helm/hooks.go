@@ -35,9 +35,11 @@ func StageHooks(documents []source.Document, problems *manifest.Problems) (kept 
 		}
 		if events.Len() > 0 && runs(document.Object) && !isEveryRelease(events) {
 			problems.Note(manifest.Problem{
-				Origin:  document.Origin,
-				Message: document.ID().String() + " is a " + strings.Join(sets.List(events), ",") + " hook, but as a rendered file it runs at first and whenever it changes",
-				Hint:    "only apply tells an install from an upgrade; if you deploy what is rendered, turn the hook off in the values, or exclude it with a Placement",
+				Origin: document.Origin,
+				Message: document.ID().String() + " is a " + strings.Join(sets.List(events), ",") +
+					" hook, but as a rendered file it runs at first and whenever it changes",
+				Hint: "only apply tells an install from an upgrade; " +
+					"if you deploy what is rendered, turn the hook off in the values, or exclude it with a Placement",
 			})
 		}
 		kept = append(kept, document)

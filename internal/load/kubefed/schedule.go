@@ -128,7 +128,8 @@ func (t *translation) schedule(f *federated) []source.Document {
 	}
 	p.root.warn("kubectl fed why "+f.template.ID().String()+" shows the numbers",
 		"the split can differ from KubeFed's, which rounded up and added weights on top of minimums")
-	document := t.document(f, "Schedule", "schedule", body, source.Derivation{Title: p.root.title(), Terms: strings.NewReplacer(terms...), Locate: from.locate})
+	derivation := source.Derivation{Title: p.root.title(), Terms: strings.NewReplacer(terms...), Locate: from.locate}
+	document := t.document(f, "Schedule", "schedule", body, derivation)
 	document.Origin = p.root.document.Origin
 	return []source.Document{document}
 }

@@ -22,9 +22,11 @@ func (t *translation) readTypeConfig(root field) {
 	wrapper, held := root.get("spec", "federatedType"), root.get("spec", "targetType")
 	kind := schema.GroupKind{Group: cmp.Or(wrapper.get("group").text(), typesGroup), Kind: wrapper.get("kind").required()}
 	found := target{
-		GroupVersionKind: schema.GroupVersionKind{Group: held.get("group").text(), Version: held.get("version").required(), Kind: held.get("kind").required()},
-		clusterScoped:    held.get("scope").text() == "Cluster",
-		disabled:         root.get("spec", "propagation").text() == "Disabled",
+		GroupVersionKind: schema.GroupVersionKind{
+			Group: held.get("group").text(), Version: held.get("version").required(), Kind: held.get("kind").required(),
+		},
+		clusterScoped: held.get("scope").text() == "Cluster",
+		disabled:      root.get("spec", "propagation").text() == "Disabled",
 	}
 	if first, taken := t.targets[kind]; taken && first != found {
 		held.fail("keep one of them", "another FederatedTypeConfig says otherwise of %s", kind.Kind)

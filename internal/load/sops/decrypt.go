@@ -68,7 +68,8 @@ func explain(ctx context.Context, err error) error {
 	case !exited:
 		return fmt.Errorf("%w\ncheck that sops is installed properly", err)
 	case exit.ExitCode() == exitNoKey:
-		return errors.New("sops has no key for it\ngive sops the key, as with SOPS_AGE_KEY_FILE, or choose --clusters that do not need the file; " + details)
+		return errors.New("sops has no key for it\n" +
+			"give sops the key, as with SOPS_AGE_KEY_FILE, or choose --clusters that do not need the file; " + details)
 	case exit.ExitCode() == exitWrongMAC, exit.ExitCode() == exitUndecryptable:
 		return errors.New("its MAC does not match, so it was changed without sops\nrestore it from version control, and make the change with 'sops edit'")
 	}

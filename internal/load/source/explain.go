@@ -18,7 +18,8 @@ import (
 
 var (
 	// Syntax errors are fixed sentences. The library's others can quote values.
-	syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?((?:did not find|could not find|found|mapping (?:values|keys)|block sequence|exceeded max) .*)$`)
+	syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?` +
+		`((?:did not find|could not find|found|mapping (?:values|keys)|block sequence|exceeded max) .*)$`)
 	// For these, the library counts lines from 0.
 	parserError   = regexp.MustCompile(`^did not find expected (key|node|'-'|',' or|<)|^found (undefined|incompatible|duplicate)`)
 	unknownAnchor = regexp.MustCompile(`^yaml: unknown anchor '(.*)' referenced`)

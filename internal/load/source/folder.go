@@ -78,7 +78,10 @@ func (in *input) refusesTool(path string) bool {
 }
 
 func kustomizationProblem(origin manifest.Origin) manifest.Problem {
-	return manifest.Problem{Origin: origin, Message: "this is a kustomization, not plain manifests", Hint: "use -k DIR, or list it in a Federation's sources, as `kustomize: DIR`"}
+	return manifest.Problem{
+		Origin: origin, Message: "this is a kustomization, not plain manifests",
+		Hint: "use -k DIR, or list it in a Federation's sources, as `kustomize: DIR`",
+	}
 }
 
 // warnOfSkipped names each subfolder with manifests that nothing is known to read.

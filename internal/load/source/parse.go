@@ -105,7 +105,9 @@ func (p *parsed) addItems(list Document, itemKind string, value any) {
 	for i, item := range items {
 		// A message takes far more memory than the value that it is about.
 		if len(p.problems) >= maxListProblems {
-			p.problems = append(p.problems, manifest.Problem{Origin: list.Origin, Message: "this List has too many mistakes, so the rest of it is not checked"})
+			p.problems = append(p.problems, manifest.Problem{
+				Origin: list.Origin, Message: "this List has too many mistakes, so the rest of it is not checked",
+			})
 			return
 		}
 		// The API server leaves the type out of the items of a typed list.

@@ -65,7 +65,9 @@ func Warnings(f *fleet.Fleet, clusters []fleet.Cluster) (warnings []manifest.Pro
 		}
 	}
 	if f.Rollout != nil {
-		warnings = append(warnings, manifest.Problem{Message: "in pull mode the rollout's waves, soaks and rollback do not apply; every cluster changes when it pulls"})
+		warnings = append(warnings, manifest.Problem{
+			Message: "in pull mode the rollout's waves, soaks and rollback do not apply; every cluster changes when it pulls",
+		})
 	}
 	return warnings
 }

@@ -21,7 +21,10 @@ func Order(all []*fleet.Fleet) (ordered []*fleet.Fleet, _ error) {
 	byName := map[string]*fleet.Fleet{}
 	for _, f := range all {
 		if first := byName[f.Name]; first != nil {
-			problems.Add(manifest.Problem{Origin: f.Origin, Message: fmt.Sprintf("the Federation %q is also defined at %s", f.Name, first.Origin), Hint: "each app needs a name of its own"})
+			problems.Add(manifest.Problem{
+				Origin: f.Origin, Message: fmt.Sprintf("the Federation %q is also defined at %s", f.Name, first.Origin),
+				Hint: "each app needs a name of its own",
+			})
 		} else {
 			byName[f.Name] = f
 		}
@@ -39,7 +42,8 @@ func Order(all []*fleet.Fleet) (ordered []*fleet.Fleet, _ error) {
 				problem.Message = "these apps depend on each other: " + strings.Join(append(slices.Clone(path[start:]), needed.Name), " → ")
 				problem.Hint = "remove one dependsOn, or move what they share into an app of its own"
 			} else if byName[needed.Name] == nil {
-				problem.Message, problem.Hint = fmt.Sprintf("Federation %q depends on %q, which is no app here", f.Name, needed.Name), spec.Suggest(needed.Name, "apps", names)
+				problem.Message = fmt.Sprintf("Federation %q depends on %q, which is no app here", f.Name, needed.Name)
+				problem.Hint = spec.Suggest(needed.Name, "apps", names)
 			} else {
 				visit(byName[needed.Name], path)
 				continue

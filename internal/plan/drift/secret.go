@@ -33,7 +33,8 @@ func (o *Object) sentDigest() string {
 // valuesDiffer reports whether any of our values in a live Secret is not as in the files.
 func (o *Object) valuesDiffer() bool {
 	body, _ := o.Body("")
-	unhashed := fields.Subtree(o.Ours(), fieldpath.MakePathOrDie("data")).Union(fields.Subtree(o.Ours(), fieldpath.MakePathOrDie("metadata", "annotations")))
+	annotations := fields.Subtree(o.Ours(), fieldpath.MakePathOrDie("metadata", "annotations"))
+	unhashed := fields.Subtree(o.Ours(), fieldpath.MakePathOrDie("data")).Union(annotations)
 	unhashed = unhashed.Difference(fieldpath.NewSet(fieldpath.MakePathOrDie("metadata", "annotations", SentAnnotation)))
 	// An empty map or value is stored as none.
 	return slices.ContainsFunc(fields.Differing(unhashed, body, o.Live.Object), func(path fieldpath.Path) bool {

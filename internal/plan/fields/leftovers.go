@@ -77,7 +77,8 @@ func (s *search) visit(p place, known *fieldpath.Set) {
 		s.rivalMembers(p)
 	}
 	// A spec is there, with its defaults, even if the manifest has none.
-	if spec, _ := p.live["spec"].(map[string]any); len(p.path) == 0 && isEmpty(p.wanted["spec"]) && groupsWithRules.Has(s.object.GroupVersionKind().Group) {
+	hasRules := groupsWithRules.Has(s.object.GroupVersionKind().Group)
+	if spec, _ := p.live["spec"].(map[string]any); len(p.path) == 0 && isEmpty(p.wanted["spec"]) && hasRules {
 		s.derivedDefaults(place{path: p.field("spec"), live: spec})
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.wanted)) {

@@ -16,7 +16,8 @@ func WithResets(body map[string]any, live *unstructured.Unstructured, managers M
 		return body
 	}
 	s, path, policy := newSearch(live, managers, manager), spec.field("ipFamilyPolicy"), defaultFamilyPolicy(spec.wanted)
-	outdated := owns(s.ours, path) || spec.live["clusterIP"] == corev1.ClusterIPNone && policy != defaultFamilyPolicy(spec.live) && !owns(s.theirs, spec.field("selector"))
+	outdated := owns(s.ours, path) ||
+		spec.live["clusterIP"] == corev1.ClusterIPNone && policy != defaultFamilyPolicy(spec.live) && !owns(s.theirs, spec.field("selector"))
 	if !outdated || owns(s.theirs, path) || spec.live["ipFamilyPolicy"] == policy {
 		return body
 	}

@@ -184,7 +184,9 @@ func formerParent(live *unstructured.Unstructured, part map[string]any) bool {
 // readCounts reads the counts that operators borrow from the built-in workloads.
 func readCounts(live *unstructured.Unstructured) (r reading) {
 	desired := number(live, number(live, number(live, 0, "status", "desiredNumberScheduled"), "status", "replicas"), "spec", "replicas")
-	for _, name := range []string{"readyReplicas", "availableReplicas", "updatedReplicas", "updatedReadyReplicas", "numberReady", "updatedNumberScheduled"} {
+	for _, name := range []string{
+		"readyReplicas", "availableReplicas", "updatedReplicas", "updatedReadyReplicas", "numberReady", "updatedNumberScheduled",
+	} {
 		count, counted := field(live, "status", name).(int64)
 		r.understood = r.understood || counted
 		if counted && count < desired {

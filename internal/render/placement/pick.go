@@ -59,7 +59,8 @@ func (p *Plan) pick(r rule, federation string, declared bool) {
 			hint = append(hint, "the sources do not give its templates for "+listClusters(lacking))
 		}
 		if len(restricting) > 0 {
-			hint = append(hint, fmt.Sprintf("%d ruled out by %s", len(r.Clusters)-len(candidates)-len(drained)-len(lacking), spec.FirstFew(sets.List(restricting), 5)))
+			ruledOut := len(r.Clusters) - len(candidates) - len(drained) - len(lacking)
+			hint = append(hint, fmt.Sprintf("%d ruled out by %s", ruledOut, spec.FirstFew(sets.List(restricting), 5)))
 		}
 		fail(at.Key("count"), strings.Join(hint, "; "), ": too few clusters to pick %d from: it has %s", pick.Count, listClusters(candidates))
 	case len(unlabelled) > 0:

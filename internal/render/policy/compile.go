@@ -96,7 +96,8 @@ func compile(document *spec.Policy, source Source, problems *manifest.Problems) 
 		module := compiler.Modules[file]
 		rules.ReadsCluster = rules.ReadsCluster || readsCluster(module)
 		if module.Package.Path[1].Equal(ast.StringTerm("cluster")) {
-			problems.Errorf(manifest.Origin{File: file, Line: module.Package.Location.Row}, "%s: data.cluster is the cluster, so this package needs another name", document)
+			problems.Errorf(manifest.Origin{File: file, Line: module.Package.Location.Row},
+				"%s: data.cluster is the cluster, so this package needs another name", document)
 		}
 		switch module.Package.Path.String() {
 		case mainPackage:

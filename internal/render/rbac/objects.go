@@ -16,7 +16,9 @@ import (
 
 // Objects returns a Role for each namespace that the clusters use, a ClusterRole
 // if one is needed, and, given subjects, their bindings. History is how many revisions are kept.
-func Objects(federation string, history int, clusters []*fleet.Cluster, role Role, withLogs bool, subjects []rbacv1.Subject) (objects []*manifest.Object, warnings []string, _ error) {
+func Objects(
+	federation string, history int, clusters []*fleet.Cluster, role Role, withLogs bool, subjects []rbacv1.Subject,
+) (objects []*manifest.Object, warnings []string, _ error) {
 	n := collect(federation, history, clusters, role)
 	if withLogs {
 		n.logs(clusters)

@@ -180,7 +180,8 @@ func (n *needs) object(object *manifest.Object) {
 	}
 }
 
-const escalationWarning = "the files hold roles or bindings, so the deployer may escalate or bind those by name, and can give itself any right within their scope"
+const escalationWarning = "the files hold roles or bindings, so the deployer may escalate or bind those by name, " +
+	"and can give itself any right within their scope"
 
 // rules returns the rules for each namespace, less what a wider right covers.
 func (n *needs) rules() map[string][]rbacv1.PolicyRule {

@@ -74,13 +74,14 @@ func covers(quota corev1.ResourceQuotaSpec, pod *corev1.Pod) bool {
 	if slices.ContainsFunc(quota.Scopes, func(scope corev1.ResourceQuotaScope) bool { return outside[scope] }) {
 		return false
 	}
-	return quota.ScopeSelector == nil || !slices.ContainsFunc(quota.ScopeSelector.MatchExpressions, func(term corev1.ScopedResourceSelectorRequirement) bool {
-		excluded := outside[term.ScopeName]
-		if len(term.Values) > 0 {
-			excluded = !slices.Contains(term.Values, pod.Spec.PriorityClassName)
-		}
-		return excluded != (term.Operator == corev1.ScopeSelectorOpNotIn || term.Operator == corev1.ScopeSelectorOpDoesNotExist)
-	})
+	return quota.ScopeSelector == nil ||
+		!slices.ContainsFunc(quota.ScopeSelector.MatchExpressions, func(term corev1.ScopedResourceSelectorRequirement) bool {
+			excluded := outside[term.ScopeName]
+			if len(term.Values) > 0 {
+				excluded = !slices.Contains(term.Values, pod.Spec.PriorityClassName)
+			}
+			return excluded != (term.Operator == corev1.ScopeSelectorOpNotIn || term.Operator == corev1.ScopeSelectorOpDoesNotExist)
+		})
 }
 
 func requestsOf(pod *corev1.Pod) corev1.ResourceList {

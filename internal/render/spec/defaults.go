@@ -35,7 +35,8 @@ func (d *Defaults) validate(c *checker) {
 	if d.Spec.Federation.Rollout != nil {
 		d.Spec.Federation.Rollout.validate(c, at.Key("rollout"))
 	}
-	selects := d.Spec.Clusters.Names != nil || d.Spec.Clusters.Decision != "" || len(d.Spec.Clusters.MatchLabels)+len(d.Spec.Clusters.MatchExpressions) > 0
+	selects := d.Spec.Clusters.Names != nil || d.Spec.Clusters.Decision != "" ||
+		len(d.Spec.Clusters.MatchLabels)+len(d.Spec.Clusters.MatchExpressions) > 0
 	switch {
 	case c.Broken():
 	case d.Spec.Values == nil && d.Spec.Federation == FederationDefaults{}:

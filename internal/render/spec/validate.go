@@ -101,7 +101,8 @@ func (o *Override) validate(c *checker) {
 	count := len(actions.Labels) + len(actions.Annotations) + len(actions.Images) + len(actions.Patch) + len(actions.JSONPatch) +
 		len(actions.Absent) + len(actions.Ignore) + len(actions.PodSpec) + len(actions.EveryContainer)
 	if !c.Broken() && count == 0 && !actions.RestartOnChange {
-		c.fail(Field{"spec"}, "give it labels, annotations, images, podSpec, everyContainer, patch, jsonPatch, absent, ignore or restartOnChange", "spec has no action")
+		c.fail(Field{"spec"}, "give it labels, annotations, images, podSpec, everyContainer, patch, jsonPatch, absent, ignore or restartOnChange",
+			"spec has no action")
 	}
 	for field, paths := range map[string][]string{"absent": actions.Absent, "ignore": actions.Ignore} {
 		for i, text := range paths {

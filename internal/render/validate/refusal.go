@@ -23,7 +23,8 @@ func (s Suspect) TrialOf(index int) map[string]any {
 
 // typeRefusals are the server's words for a value of the wrong type. It gives them no reason code.
 var typeRefusals = []string{
-	": expected ", "cannot unmarshal", "must be of type", "quantities must match", "unable to parse quantity", "unable to parse numeric part", "unrecognized type",
+	": expected ", "cannot unmarshal", "must be of type", "quantities must match",
+	"unable to parse quantity", "unable to parse numeric part", "unrecognized type",
 }
 
 // ConfirmedBy reports whether the text of a server's refusal is about a finding on a field.
