@@ -16,6 +16,7 @@ import (
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/parallel"
 	"github.com/kubectl-fed/kubectl-fed/internal/plan/revisions"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/schedule"
 	"github.com/kubectl-fed/kubectl-fed/internal/render/spec"
 )
 
@@ -202,12 +203,12 @@ func (d *Deployment) goBack(ctx context.Context, app *workspace.App, clusters []
 	if err := app.CheckPolicies(objects); err != nil {
 		return fmt.Errorf("%s cannot go back to revision %s\n%w", app.Name, spec.FirstFew(choices.IDs(), 6), err)
 	}
-	d.setWayBack(app, clusters, choices)
+	d.setWayBack(ctx, app, clusters, choices)
 	return nil
 }
 
 // setWayBack completes the options from the revisions that were opened.
-func (d *Deployment) setWayBack(app *workspace.App, clusters []history.Cluster, choices revisions.Choices) {
+func (d *Deployment) setWayBack(ctx context.Context, app *workspace.App, clusters []history.Cluster, choices revisions.Choices) {
 	options := d.options[app]
 	options.DespiteSuspension = true
 	options.DespiteFreeze = true
@@ -219,7 +220,16 @@ func (d *Deployment) setWayBack(app *workspace.App, clusters []history.Cluster, 
 			parts = append(parts, target.Part())
 		}
 	}
-	options.Workloads = fleet.JoinWorkloads(parts)
+	whole := fleet.JoinWorkloads(parts)
+	lone := make([][]*schedule.Workload, len(app.Targets))
+	parallel.Each(app.Targets, d.connector.Concurrency, func(i int, target live.Target) {
+		defer target.Client.Disconnect()
+		if target.Part != nil {
+			own := slices.IndexFunc(clusters, func(c history.Cluster) bool { return c.Name == target.Name })
+			lone[i] = clusters[own].LoneShares(ctx, target, whole)
+		}
+	})
+	options.Workloads = append(whole, slices.Concat(lone...)...)
 	if app.Origin.File == "" {
 		// There is no Federation to say how many revisions are kept.
 		options.History = revisions.Limit(history.Histories(clusters), parts)

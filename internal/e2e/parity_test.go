@@ -272,7 +272,7 @@ var scenarios = []scenario{
 	},
 	{
 		name: "a later tier gets what the first cannot hold",
-		next: []string{deployment("worker", "", ""), ours("Schedule", "worker", `resources: [{name: worker}], total: 4, shares: [
+		next: []string{deployment("worker", "", ""), ours("Schedule", "worker", `resources: [{kind: Deployment}], total: 4, shares: [
 			{clusters: {names: [us]}, max: 3}, {clusters: {names: [eu]}, tier: 2}, {clusters: {names: [ap]}, tier: 3}]`)},
 		want: ending{exit: 0, us: "settings=2 worker=3", eu: "settings=2 worker=1", ap: "settings=2 worker=0"},
 	},

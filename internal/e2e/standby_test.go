@@ -99,7 +99,61 @@ func TestReplicasFailOverToAFrozenStandbyInTheVersionThatItRuns(t *testing.T) {
 	u.fed(0, "apply", "--wait")
 	u.files(app("us", "eu"), deployment("web", "", "env: [{name: V, value: new}]"), withStandby("failbackAfter: 1h"), frozen("us, eu"))
 	u.lineTo("eu").set(true)
-	u.fed(1, "apply", "--failover", "--request-timeout", "1s").says("fails over to it all the same").omits("no room")
+	u.fed(1, "apply", "--failover", "--request-timeout", "1s").says("fails over to it in the version that it runs").omits("no room")
 	u.wantField("us", "deployment/web", ".spec.replicas", "4")
 	u.wantField("us", "deployment/web", ".spec.template.spec.containers[0].env[0].value", "old")
+}
+
+func TestNoWaveHoldsBackOrUndoesAFailover(t *testing.T) {
+	const (
+		together     = "rollout: {onFailure: Rollback, waves: [{name: all}]}"
+		primaryFirst = "rollout: {waves: [{name: canary, clusters: {names: [eu]}}, {name: rest}]}"
+	)
+	for name, c := range map[string]struct{ spec, next string }{
+		"the lost cluster's wave is undone": {together, "1"},
+		"a new release is undone with it":   {together, "2"},
+		"the lost cluster is the canary":    {primaryFirst, "2"},
+		"no history is kept":                {together + ", history: 0", "1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			u := newUser(t)
+			release := func(version string) {
+				u.files(federation(c.spec), clusters("us", "eu"), namespace, webRelease(version, ""), withStandby("failbackAfter: 1h"))
+			}
+			release("1")
+			u.fed(0, "apply")
+			release(c.next)
+			u.lineTo("eu").set(true)
+			u.fed(1, "apply", "--failover", "--request-timeout", "1s").says("fails over to it in the version that it runs: 4 replicas")
+			u.wantField("us", "deployment/web", ".spec.replicas", "4")
+			u.wantRelease("us", "1")
+		})
+	}
+}
+
+func TestARollbackKeepsTheReplicasThatHaveFailedOver(t *testing.T) {
+	for clusters, exit := range map[string]int{"us,eu": 1, "us": 0} {
+		t.Run(clusters, func(t *testing.T) {
+			u := newUser(t)
+			for _, version := range []string{"1", "2"} {
+				u.files(app("us", "eu"), webRelease(version, ""), withStandby("failbackAfter: 1h"))
+				u.fed(0, "apply", "--wait")
+			}
+			u.lineTo("eu").set(true)
+			u.fed(1, "apply", "--failover", "--request-timeout", "1s")
+			u.fed(exit, "rollback", "--yes", "--wait", "--clusters", clusters, "--request-timeout", "1s")
+			u.wantRelease("us", "1")
+			u.wantField("us", "deployment/web", ".spec.replicas", "4")
+		})
+	}
+}
+
+func TestARollbackOfOneClusterUndoesALargerTotal(t *testing.T) {
+	u := newUser(t)
+	for _, total := range []int{2, 6} {
+		u.files(app("us", "eu"), failover(total))
+		u.fed(0, "apply", "--wait")
+	}
+	u.fed(0, "rollback", "--yes", "--wait", "--clusters", "us")
+	u.wantField("us", "deployment/web", ".spec.replicas", "1")
 }

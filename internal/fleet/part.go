@@ -51,8 +51,7 @@ func (s Splitter) Part(c *Cluster) *Fleet {
 	return part
 }
 
-// JoinWorkloads puts together the workloads of some parts. One that lacks a share is left
-// out, so that it keeps its static numbers.
+// JoinWorkloads puts together the workloads of some parts. One that lacks a share is left out.
 func JoinWorkloads(parts []*Fleet) (whole []*schedule.Workload) {
 	byName := map[manifest.ID]*schedule.Workload{}
 	for _, part := range parts {
@@ -77,4 +76,34 @@ func JoinWorkloads(parts []*Fleet) (whole []*schedule.Workload) {
 		}
 		return sum != w.Total || len(clusters) < len(w.Parts)
 	})
+}
+
+// LoneShares returns the adaptive workloads of a part that are not among the whole ones, for a cluster that goes back to that
+// part. Leaving returns the workloads of the revision that it leaves, if those are known.
+func LoneShares(part *Fleet, whole []*schedule.Workload, leaving func() []*schedule.Workload) (lone []*schedule.Workload) {
+	for _, w := range part.Workloads {
+		share := w.Parts[0]
+		share.Cluster = part.Clusters[0].Name
+		if _, joined := shareLike(share, whole); joined || w.Adaptive == nil {
+			continue
+		}
+		terms := &schedule.Lone{Leaving: share.Static}
+		if left, known := shareLike(share, leaving()); known {
+			terms.Leaving = left.Static
+		}
+		lone = append(lone, &schedule.Workload{Total: w.Total, Path: w.Path, Lone: terms, Parts: []schedule.Part{share}})
+	}
+	return lone
+}
+
+// shareLike finds the part that some workloads have for the same object on the same cluster.
+func shareLike(share schedule.Part, workloads []*schedule.Workload) (_ schedule.Part, found bool) {
+	for _, w := range workloads {
+		for _, other := range w.Parts {
+			if other.Cluster == share.Cluster && other.Object.ID() == share.Object.ID() {
+				return other, true
+			}
+		}
+	}
+	return schedule.Part{}, false
 }

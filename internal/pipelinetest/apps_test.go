@@ -133,3 +133,24 @@ func TestAnAppThatLacksTheWaveIsLeftOut(t *testing.T) {
 		})
 	}
 }
+
+func TestADependencyThatIsLeftAloneFailsNoWave(t *testing.T) {
+	undoing := "dependsOn: [base], rollout: {onFailure: Rollback, waves: [{name: first, clusters: {names: [ap, us]}}, {name: rest}]}"
+	w := newWorld(t)
+	release := func(tag string) {
+		w.write("apps/base/fed.yaml", app("base", ""), banner, plainClusters)
+		w.write("apps/addon/fed.yaml", app("addon", undoing), web(tag), plainClusters)
+	}
+	release("1")
+	w.run(0, "apply --apps apps")
+	release("2")
+	w.run(0, "suspend --apps apps --only base --clusters us --reason test")
+	w.run(1, "apply --apps apps")
+	w.wantTags("2", "1", "2")
+
+	// A wave in which no cluster got the release has tested nothing.
+	release("3")
+	w.run(0, "suspend --apps apps --only base --clusters ap --reason test")
+	w.run(1, "apply --apps apps")
+	w.wantTags("2", "1", "2")
+}

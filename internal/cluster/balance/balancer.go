@@ -78,7 +78,7 @@ func New(workloads []*schedule.Workload, targets []live.Target, options Options)
 		b.targets[target.Name] = target
 	}
 	for _, scheduled := range workloads {
-		if scheduled.Adaptive == nil && !options.Paced {
+		if scheduled.Adaptive == nil && scheduled.Lone == nil && !options.Paced {
 			continue
 		}
 		w := &workload{Workload: scheduled}
@@ -119,6 +119,8 @@ type Order struct {
 	Drained  bool
 	// Changes is set if the live number is another.
 	Changes bool
+	// FailsOver is set if the number grows while another cluster is given up for lost.
+	FailsOver bool
 	// Resting is set if waiting will not change what is Ready there.
 	Resting bool
 	// Unfinished says why this is not yet the number to end on, or not all of it can run.
@@ -164,15 +166,20 @@ func (b *Balancer) Plan(mayShrink bool) Plan {
 		need, next := w.Total, targets
 		if w.Adaptive != nil {
 			need = schedule.Need(w.Total, sites, targets)
+		} else if w.Lone != nil {
+			need = targets[0]
 		}
 		if !b.AsIs {
 			next = schedule.Step(need, sites, targets, mayShrink)
 		}
+		anyLost := slices.ContainsFunc(sites, func(s schedule.Site) bool { return s.Abandoned })
 		for i, s := range w.sites {
 			if plan.orders[s.Cluster] == nil {
 				plan.orders[s.Cluster] = map[manifest.ID]Order{}
 			}
-			plan.orders[s.Cluster][s.Object.ID()] = s.order(sites[i], targets[i], next[i], homeless)
+			order := s.order(sites[i], targets[i], next[i], homeless)
+			order.FailsOver = anyLost && order.Changes && !s.seen.missing && next[i] > s.seen.current
+			plan.orders[s.Cluster][s.Object.ID()] = order
 		}
 		if homeless > 0 {
 			plan.Warnings = append(plan.Warnings, w.describeLack(homeless))
@@ -192,6 +199,9 @@ func (w *workload) describeLack(homeless int64) string {
 func (b *Balancer) aim(w *workload, sites []schedule.Site) (targets []int64, homeless int64) {
 	if w.Adaptive != nil {
 		return schedule.Adapt(w.Total, sites, w.Adaptive.Rebalance)
+	}
+	if w.Lone != nil {
+		return []int64{w.Lone.Aim(w.Total, sites[0])}, 0
 	}
 	for _, s := range sites {
 		if s.Frozen {

@@ -63,6 +63,9 @@ func TestTheNextStepOfASplit(t *testing.T) {
 		if written, _ := order.Path.Get(order.Object.Object); order.Replicas != c.us || written != c.us {
 			t.Errorf("%s: us is to run %d, and its object says %v; want %d", name, order.Replicas, written, c.us)
 		}
+		if order.FailsOver != (name == "the other is lost") {
+			t.Errorf("%s: FailsOver is %t", name, order.FailsOver)
+		}
 	}
 }
 

@@ -57,7 +57,8 @@ func (m *member) goodBeforeEarlierRun() (good record.Revision, due bool) {
 func (m *member) restore(ctx context.Context, good record.Revision) (changed []*manifest.Object, complete bool) {
 	m.session.Conclude(record.Failed, m.failedForGood())
 	m.session.Close(ctx)
-	target, err := history.Cluster{Target: m.Target, Record: m.session.Record()}.Back(ctx, good)
+	stored := history.Cluster{Target: m.Target, Record: m.session.Record()}
+	target, err := stored.Back(ctx, good)
 	if err != nil {
 		m.warnings = append(m.warnings, "what an earlier run changed is not rolled back: "+err.Error())
 		return nil, false
@@ -72,6 +73,7 @@ func (m *member) restore(ctx context.Context, good record.Revision) (changed []*
 	}
 
 	options := Options{Options: m.run.Options.Options, Concurrency: 1, Prune: true, DespiteFreeze: true, restoring: m}
+	options.Workloads = stored.LoneShares(ctx, target, nil)
 	options.Wait = false
 	options.Adopt = false
 	options.Recreate = false

@@ -27,6 +27,10 @@ type member struct {
 	wave    *fleet.Wave
 	session *apply.Session
 	closed  bool
+	// heldBack is as in outcome.Cluster.
+	heldBack bool
+	// failedOver are the workloads that were given the replicas of a lost cluster, apart from the release.
+	failedOver []manifest.ID
 	// passed is set once its wave has, and rolledBack once nothing of the run remains.
 	passed, rolledBack bool
 	// final is set if it had failed for good when a rollback began, which changes the outcomes of its objects.
@@ -63,6 +67,9 @@ func (m *member) leftAlone() bool { return m.suspended() || m.frozen() }
 func (m *member) Facts() outcome.Cluster {
 	if !m.started() {
 		return outcome.Cluster{}
+	}
+	if m.heldBack {
+		return outcome.Cluster{Started: true, HeldBack: true}
 	}
 	failed := m.Problem() != ""
 	return outcome.Cluster{
@@ -102,8 +109,10 @@ func (m *member) Apply(ctx context.Context) {
 	if (r.Wait || m.session.WaitsForHooks()) && !m.session.Failed() {
 		m.wait(ctx, r.Timeout)
 	}
+	if m.frozen() && (m.wave == nil || !r.real()) {
+		m.failOver(ctx)
+	}
 	if m.leftAlone() {
-		m.failOverInFreeze(ctx)
 		m.Close(ctx)
 	} else if m.Problem() == "" {
 		m.session.FinishReleases(ctx)

@@ -40,6 +40,7 @@ func (m *member) report() report.Cluster {
 		}
 	}
 	m.addRestored(&result)
+	m.addFailedOver(&result)
 	result.Bystander = m.Problem() == "" && result.Any(func(o report.Object) bool { return o.Action == report.RolledBack })
 	for i := range result.Objects {
 		if object := &result.Objects[i]; len(m.notes) > 0 && object.Action != report.Deleted && object.Action != report.RolledBack {

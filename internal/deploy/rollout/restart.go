@@ -93,6 +93,7 @@ type restarter struct {
 	soak     gate.Soak
 	notReady string
 	started  bool
+	heldBack bool
 }
 
 func newRestarter(target live.Target, options Options) *restarter {
@@ -106,6 +107,9 @@ func newRestarter(target live.Target, options Options) *restarter {
 }
 
 func (r *restarter) Facts() outcome.Cluster {
+	if r.heldBack {
+		return outcome.Cluster{Started: true, HeldBack: true}
+	}
 	return outcome.Cluster{Started: r.started, Suspended: r.result.Suspension != nil, Failed: r.Problem() != ""}
 }
 
@@ -133,6 +137,7 @@ func (r *restarter) Apply(ctx context.Context) {
 		leave, err := siblings.Admit(ctx, r.Name)
 		defer leave()
 		if err != nil {
+			r.heldBack = gate.OnlyWaits(err)
 			r.result.Error = err.Error()
 			return
 		}

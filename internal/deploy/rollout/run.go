@@ -138,6 +138,7 @@ func (r *run) inWaves(ctx context.Context) ending {
 			})
 		})
 	}
+	r.failOver(ctx)
 	return s.run(ctx, func(w *wave) {
 		// What is Ready has changed while the earlier waves ran.
 		if slices.ContainsFunc(r.members, (*member).started) {

@@ -41,6 +41,8 @@ func (e ending) reason() string {
 		return "the rollout stops after wave " + e.Wave.Name
 	case e.Verdict == waves.Frozen:
 		return fmt.Sprintf("wave %s is frozen, so nothing has tested this change", e.Wave.Name)
+	case e.Verdict == waves.HeldBack:
+		return fmt.Sprintf("wave %s is held back by another app, so nothing has tested this change", e.Wave.Name)
 	case e.Verdict == waves.Untested:
 		return fmt.Sprintf("wave %s is suspended, so nothing has tested this change\n"+
 			"resume one of its clusters, or leave it out with --clusters", e.Wave.Name)

@@ -42,6 +42,7 @@ func (m *member) admit(ctx context.Context, check func() error) (leave func()) {
 		// The same window holds this app, which so can do no more than repair.
 		err = nil
 	}
+	m.heldBack = gate.OnlyWaits(err)
 	if err == nil {
 		err = check()
 	}

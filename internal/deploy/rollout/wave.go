@@ -74,6 +74,9 @@ func (w *wave) run(ctx context.Context) {
 	case verdict == waves.Frozen:
 		w.announce("frozen")
 		return
+	case verdict == waves.HeldBack:
+		w.announce("held back by another app")
+		return
 	case verdict != waves.Passed:
 		w.announce("failed on " + causes(failed))
 		w.rollBack(ctx)
@@ -102,7 +105,7 @@ func (w *wave) outcomes() waves.Outcomes {
 
 func (w *wave) hasFailed() bool { return waves.Judge(w.Wave, w.outcomes()).IsFailure() }
 
-// takingPart returns the started clusters that are neither suspended nor frozen. The others
+// takingPart returns the started clusters that are not left alone. The others
 // give up their locks at once, for a rollback to take.
 func (w *wave) takingPart(ctx context.Context) (clusters []waveCluster) {
 	for _, c := range w.started {
@@ -138,6 +141,8 @@ func (w *wave) apply(ctx context.Context) {
 			c.Progress("suspended", 0, 0)
 		case outcome.Frozen:
 			c.Progress("frozen", 0, 0)
+		case outcome.HeldBack:
+			c.Progress("held back", 0, 0)
 		case outcome.Passed:
 			c.Progress("Ready", 0, 0)
 		default:

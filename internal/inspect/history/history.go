@@ -18,6 +18,7 @@ import (
 	"github.com/kubectl-fed/kubectl-fed/internal/plan/state"
 	"github.com/kubectl-fed/kubectl-fed/internal/record"
 	"github.com/kubectl-fed/kubectl-fed/internal/release"
+	"github.com/kubectl-fed/kubectl-fed/internal/render/schedule"
 	"github.com/kubectl-fed/kubectl-fed/internal/snapshot"
 )
 
@@ -127,6 +128,21 @@ func (c Cluster) AsItIs(ctx context.Context) live.Target {
 		target.Part = func() *fleet.Fleet { return part }
 	}
 	return target
+}
+
+// LoneShares is fleet.LoneShares for a target that Back has returned.
+func (c Cluster) LoneShares(ctx context.Context, back live.Target, whole []*schedule.Workload) []*schedule.Workload {
+	return fleet.LoneShares(back.Part(), whole, func() []*schedule.Workload {
+		leaving, err := c.archive().Read(ctx, state.Of(c.Record).Wanted)
+		if err != nil {
+			// Then all that the cluster runs beyond its earlier share counts as taken on, and stays.
+			return nil
+		}
+		for _, w := range leaving.Workloads {
+			w.Parts[0].Cluster = c.Name
+		}
+		return leaving.Workloads
+	})
 }
 
 // RestoreReleases joins a cluster's stored releases with what the cluster has of them now. Next gives each one's state.

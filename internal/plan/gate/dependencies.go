@@ -32,6 +32,16 @@ func DependantRemains(name string) error {
 // ErrFrozen is in an error of HeldBack if a Freeze has kept the other app back.
 var ErrFrozen = errors.New("frozen")
 
+var (
+	errSuspended = errors.New("suspended")
+	errHeldBack  = errors.New("held back")
+)
+
+// OnlyWaits reports whether an error of HeldBack is about an app that was left alone, and has not failed.
+func OnlyWaits(err error) bool {
+	return errors.Is(err, ErrFrozen) || errors.Is(err, errSuspended) || errors.Is(err, errHeldBack)
+}
+
 // HeldBack says why an app cannot start on a cluster, given how another that it waits for has
 // fared there in the same run, or returns nil. Goal is what that one had to be, such as "Ready".
 func HeldBack(name string, fared outcome.Outcome, goal string) error {
@@ -41,7 +51,9 @@ func HeldBack(name string, fared outcome.Outcome, goal string) error {
 	case outcome.Due:
 		return fmt.Errorf("held back, because this run has not reached the app %s here", name)
 	case outcome.Suspended:
-		return fmt.Errorf("held back, because the app %s is suspended here\n'kubectl fed resume' lifts that", name)
+		return fmt.Errorf("held back, because the app %s is %w here\n'kubectl fed resume' lifts that", name, errSuspended)
+	case outcome.HeldBack:
+		return fmt.Errorf("held back, because the app %s is %w here too", name, errHeldBack)
 	case outcome.Frozen:
 		return fmt.Errorf("held back, because the app %s is %w here", name, ErrFrozen)
 	}

@@ -15,6 +15,8 @@ const (
 	// Suspended and Frozen clusters were left alone, and so prove nothing.
 	Suspended
 	Frozen
+	// HeldBack clusters prove nothing either: an app that this one waits for was left alone there.
+	HeldBack
 	// Failed means that another try may succeed.
 	Failed
 	// FailedForGood means that only other files can succeed.
@@ -30,6 +32,8 @@ type Cluster struct {
 	Suspended bool
 	// Frozen is set if a Freeze has kept the run's changes off it.
 	Frozen bool
+	// HeldBack is set if an app that this one waits for was left alone there. That says nothing against the release.
+	HeldBack bool
 	// Failed is set if a read, a write or a hook has failed, or a wait, a soak or a check.
 	Failed bool
 	// Final is set if that failure is the files' fault, and not the cluster's or a colleague's.
@@ -44,13 +48,15 @@ type Cluster struct {
 }
 
 // LeftAlone reports whether the run has passed the cluster over.
-func (c Cluster) LeftAlone() bool { return c.Suspended || c.Frozen }
+func (c Cluster) LeftAlone() bool { return c.Suspended || c.Frozen || c.HeldBack }
 
 // Outcome sums the cluster up. A failure counts even if the cluster was suspended afterwards.
 func (c Cluster) Outcome() Outcome {
 	switch {
 	case !c.Started:
 		return Due
+	case c.HeldBack:
+		return HeldBack
 	case c.Failed && c.Final:
 		return FailedForGood
 	case c.Failed:
@@ -65,10 +71,10 @@ func (c Cluster) Outcome() Outcome {
 
 // WorthRetrying reports whether the cluster lacks something that another try at the same files may give it.
 func (c Cluster) WorthRetrying() bool {
-	if c.LeftAlone() || c.Outcome() == FailedForGood {
+	if c.Suspended || c.Frozen || c.Outcome() == FailedForGood {
 		return false
 	}
-	return c.Failed || c.NotReady || c.RolledBack || c.Unfinished
+	return c.HeldBack || c.Failed || c.NotReady || c.RolledBack || c.Unfinished
 }
 
 // Run is what a run knows of itself.
@@ -89,7 +95,7 @@ func (r Run) Succeeded() bool {
 	}
 	for _, c := range r.Clusters {
 		switch {
-		case c.Failed:
+		case c.Failed, c.HeldBack:
 			return false
 		case c.LeftAlone():
 			// A dry run only warns, so that a preflight does not hold up the other clusters.

@@ -20,6 +20,7 @@ func TestWhatFollowsForOneCluster(t *testing.T) {
 		"failed for good":            {Cluster{Started: true, Failed: true, Final: true}, FailedForGood, false, false},
 		"suspended":                  {suspended, Suspended, false, false},
 		"suspended after it failed":  {Cluster{Started: true, Failed: true, Suspended: true}, Failed, false, false},
+		"held back by another app":   {Cluster{Started: true, Failed: true, HeldBack: true}, HeldBack, true, false},
 		"its replicas go elsewhere":  {crowded, Passed, true, false},
 		"rolled back with its wave":  {Cluster{Started: true, RolledBack: true}, Passed, true, true},
 		"a move was left unfinished": {Cluster{Started: true, Unfinished: true}, Passed, true, true},

@@ -25,6 +25,8 @@ const (
 	Untested
 	// Frozen waves have frozen clusters, and none that has passed.
 	Frozen
+	// HeldBack waves have clusters that wait for another app, and none that has passed.
+	HeldBack
 	// Failed waves have more failures than they allow, and may pass on another try.
 	Failed
 	FailedForGood
@@ -34,7 +36,7 @@ const (
 func (v Verdict) IsFailure() bool { return v == Failed || v == FailedForGood }
 
 // ProvesNothing reports whether the wave has not failed, only because its clusters were left alone.
-func (v Verdict) ProvesNothing() bool { return v == Untested || v == Frozen }
+func (v Verdict) ProvesNothing() bool { return v == Untested || v == Frozen || v == HeldBack }
 
 // Judge gives the verdict on a wave.
 func Judge(wave *fleet.Wave, outcomes Outcomes) Verdict {
@@ -53,9 +55,13 @@ func Judge(wave *fleet.Wave, outcomes Outcomes) Verdict {
 		return Failed
 	case count[outcome.Due]+count[outcome.Unreachable] > 0:
 		return Open
-	case count[outcome.Frozen] > 0 && count[outcome.Passed] == 0:
+	case count[outcome.Passed] > 0:
+		return Passed
+	case count[outcome.HeldBack] > 0:
+		return HeldBack
+	case count[outcome.Frozen] > 0:
 		return Frozen
-	case count[outcome.Suspended] > 0 && count[outcome.Passed] == 0:
+	case count[outcome.Suspended] > 0:
 		return Untested
 	}
 	return Passed

@@ -25,7 +25,8 @@ func rolloutOf(canaryFailures int) *fleet.Rollout {
 // outcomesOf reads a letter for each of a to d. A dash leaves the cluster out.
 func outcomesOf(letters string) Outcomes {
 	meaning := map[rune]outcome.Outcome{
-		'.': outcome.Due, 'u': outcome.Unreachable, 'p': outcome.Passed, 's': outcome.Suspended, 'f': outcome.Failed, 'F': outcome.FailedForGood,
+		'.': outcome.Due, 'u': outcome.Unreachable, 'p': outcome.Passed, 's': outcome.Suspended, 'h': outcome.HeldBack,
+		'f': outcome.Failed, 'F': outcome.FailedForGood,
 	}
 	outcomes := Outcomes{}
 	for i, letter := range letters {
@@ -65,6 +66,8 @@ func TestNext(t *testing.T) {
 		"a suspended canary":               {outcomes: "ss..", want: "wait canary"},
 		"half of it suspended":             {outcomes: "sp..", want: "start second c"},
 		"one suspended, the other failed":  {outcomes: "sf..", maxFailures: 1, want: "wait canary"},
+		"a canary that is held back":       {outcomes: "hh..", want: "wait canary"},
+		"half of it held back":             {outcomes: "hp..", want: "start second c"},
 		"the last wave is suspended":       {outcomes: "ppps", want: "done"},
 		"only the suspended one is chosen": {outcomes: "ss--", want: "done"},
 		"the canary is not chosen":         {outcomes: "--..", want: "start second c"},
@@ -90,7 +93,7 @@ func TestWithoutARolloutNoClusterWaitsForAnother(t *testing.T) {
 func TestNoWaveStartsBeforeEachEarlierOneHasProvedSomething(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		rollout := rolloutOf(rapid.IntRange(0, 1).Draw(t, "maxFailures"))
-		outcomes := outcomesOf(rapid.StringMatching(`[.upsfF-]{4}`).Draw(t, "outcomes"))
+		outcomes := outcomesOf(rapid.StringMatching(`[.upshfF-]{4}`).Draw(t, "outcomes"))
 		step := Next(rollout, outcomes, "")
 		if step.Action != Start {
 			return
@@ -103,7 +106,8 @@ func TestNoWaveStartsBeforeEachEarlierOneHasProvedSomething(t *testing.T) {
 				}
 			}
 			unfinished := slices.Contains(seen, outcome.Due) || slices.Contains(seen, outcome.Unreachable)
-			untested := slices.Contains(seen, outcome.Suspended) && !slices.Contains(seen, outcome.Passed)
+			leftAlone := slices.Contains(seen, outcome.Suspended) || slices.Contains(seen, outcome.HeldBack)
+			untested := leftAlone && !slices.Contains(seen, outcome.Passed)
 			failures := len(slices.DeleteFunc(slices.Clone(seen), func(o outcome.Outcome) bool { return !o.IsFailure() }))
 			if unfinished || untested || failures > wave.MaxFailures {
 				t.Fatal(describe(step), "after", wave.Name, fmt.Sprint(seen))

@@ -14,7 +14,21 @@ type Workload struct {
 	Path manifest.Path
 	// Adaptive is nil for a static Schedule.
 	Adaptive *Adaptive
-	Parts    []Part
+	// Lone is set instead of Adaptive if only one part of an adaptive workload is known.
+	Lone  *Lone
+	Parts []Part
+}
+
+// Lone is the terms of a cluster that goes back to an earlier revision, when the other clusters' shares cannot be read.
+type Lone struct {
+	// Leaving is its static share in the revision that it leaves.
+	Leaving int64
+}
+
+// Aim returns the site's static share, plus what it has taken on from other clusters. Those may still be down or full.
+func (l Lone) Aim(total int64, s Site) int64 {
+	takenOn := max(0, s.Current-l.Leaving)
+	return max(s.Static, min(s.Static+takenOn, s.most(), total))
 }
 
 // Adaptive is how status feeds back into a split.
