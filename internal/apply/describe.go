@@ -111,6 +111,9 @@ func (e *executor) hide(t *task, before, after map[string]any) (_, _ map[string]
 	}
 	before, after = marked.Versions(before, after)
 	before = e.redactor.HideStrays(before, after)
+	if before != nil && after != nil && (t.Entry == nil || t.EditedByOthers()) {
+		before = secret.HideSuspects(before, after)
+	}
 	if e.marksUnknown && t.Entry != nil {
 		before = secret.HideFormer(before, after)
 	}

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/kubectl-fed/kubectl-fed/internal/testfleet/standin"
 )
 
@@ -218,4 +220,16 @@ func TestVariablesAreStoredAndRestored(t *testing.T) {
 	w.wantNoWrites()
 	w.run(0, "apply --unset tag")
 	w.wantTags("default", "default", "default")
+}
+
+func TestADiffHidesAPasswordThatSomeoneElseWrote(t *testing.T) {
+	w := newWorld(t)
+	w.us.Create(bannerKey, &corev1.ConfigMap{Data: map[string]string{"text": "redis://:" + password + "@cache"}})
+	w.files(shop, banner)
+	if shown := w.run(1, "diff --adopt"); strings.Contains(shown, password) || !strings.Contains(shown, "*** (before)") {
+		t.Error("the password is not masked")
+	}
+	if shown := w.run(1, "diff --adopt --show-secrets"); !strings.Contains(shown, password) {
+		t.Error("--show-secrets does not show it")
+	}
 }

@@ -10,7 +10,7 @@ import (
 
 var (
 	passwordKey = regexp.MustCompile(`(?i)passw(or)?ds?$|passphrase|pwd$|tokens?$|credentials?$|authorization$|` +
-		`(api|secret|access|private|license)_?key$|[a-z_]secret$|(^|[._-])pass$|(?-i:[a-z]Pass$)`)
+		`(api|secret|access|private|license)_?key$|[a-z_]secret$|(^|[._-])(pass|pw)$|(?-i:[a-z]Pass$)`)
 	namingKey = regexp.MustCompile(`(?i)^existing|pullsecret|tlssecret`)
 	// hasLogin finds a password in an address, an argument, a header or a configuration file. What follows "$" or "{" is a reference.
 	hasLogin = regexp.MustCompile(`://[^/\s:]*:[^/\s]+@|-----BEGIN [A-Z ]*PRIVATE KEY|\bBearer [\w.~+/-]{8}|` +
@@ -38,6 +38,15 @@ func Suspects(content map[string]any, secrets []string) []manifest.Path {
 			return len(value) >= shortestWhole && text == value || len(value) >= shortestPart && strings.Contains(text, value)
 		})
 	})
+}
+
+// HideSuspects masks what looks like a password in a live object that someone else has written, unless the files have it too.
+func HideSuspects(live, wanted map[string]any) map[string]any {
+	inFiles := scalarsIn(wanted)
+	paths := suspectsIn(nil, "", live, func(key, text string) bool {
+		return LooksLikePassword(key, text) && !slices.Contains(inFiles, text) && !strings.Contains(text, hidden)
+	})
+	return rewrite(live, paths, func(manifest.Path, any) any { return hidden + beforeSuffix })
 }
 
 func suspectsIn(at manifest.Path, key string, value any, isSuspect func(key, text string) bool) (paths []manifest.Path) {

@@ -39,7 +39,7 @@ func Encrypt(ctx context.Context, path string, plain []byte) ([]byte, error) {
 	delete(documents[0], "sops")
 	if hasPlainValue(documents[0]) {
 		return nil, errors.New("the rule in .sops.yaml leaves some of its values unencrypted\n" +
-			"add a rule for it that has no encrypted_regex")
+			"add a rule for it that has no encrypted_regex, and an unencrypted_suffix in which no key ends")
 	}
 	return text, nil
 }

@@ -110,7 +110,7 @@ func (a App) undoLast() (Choices, error) {
 func (a App) undoIfPossible() (Choices, error) {
 	choices, err := a.undoLast()
 	if errors.Is(err, errNoEarlier) {
-		choices.Untouched = "it has no earlier revision that succeeded; 'kubectl fed delete' removes it"
+		choices.Untouched = "it has no earlier revision that succeeded"
 		return choices, nil
 	}
 	return choices, err

@@ -68,7 +68,7 @@ func (p pastRelease) choose(app App) (Choices, error) {
 		}
 	}
 	if len(choices.On) == 0 {
-		choices.Untouched = "it was first applied later; 'kubectl fed delete' removes it"
+		choices.Untouched = "it was first applied later"
 	}
 	return choices, errors.Join(errs...)
 }
