@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/plan"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/fields"
 )
 
 // conflicts returns the fields of a refused apply that other managers own.
@@ -33,7 +34,7 @@ func explainConflicts(causes []metav1.StatusCause) string {
 		lines = append(lines, fmt.Sprintf("  %s is owned by %s", cause.Field, manager))
 	}
 	slices.Sort(lines)
-	if strings.Contains(strings.Join(lines, ""), `"before-first-apply"`) {
+	if strings.Contains(strings.Join(lines, ""), fields.Nobody) {
 		lines = append(lines, "  (that manager stands for fields that had no owner, as after a release; --adopt takes the object)")
 	}
 	return "conflict: another manager set these fields to other values:\n" + strings.Join(slices.Compact(lines), "\n") + `

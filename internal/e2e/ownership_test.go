@@ -167,6 +167,24 @@ func TestAfterAdoptionADroppedFieldReallyGoes(t *testing.T) {
 	}
 }
 
+func TestWhatWasOrphanedAndAdoptedAgainFollowsTheFiles(t *testing.T) {
+	u := newUser(t)
+	service := func(ports string) string {
+		return "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [" + ports + "]}}"
+	}
+	u.files(app("us"), configMap("settings", "changed: one, dropped: one"), service("{name: a, port: 80}, {name: b, port: 81}"))
+	u.fed(0, "apply")
+	u.fed(0, "delete", "--orphan", "--yes")
+	u.fed(0, "apply", "--adopt")
+	u.wantNoWrite(func() { u.fed(0, "apply") })
+
+	u.files(app("us"), configMap("settings", "changed: two"), service("{name: a, port: 80}"))
+	u.diff(1).says("dropped", "port: 81").omits("conflict")
+	u.fed(0, "apply")
+	u.wantField("us", "configmap/settings", ".data", `{"changed":"two"}`)
+	u.wantField("us", "service/web", ".spec.ports[*].port", "80")
+}
+
 func TestAnObjectAdoptedByAnotherFederationIsNotPruned(t *testing.T) {
 	u := newUser(t)
 	u.files(app("us"), configMap("settings", "a: one, b: two"))

@@ -72,7 +72,8 @@ func (r Request) claim(o *drift.Object) Claim {
 	}
 	yields := r.yields(o)
 	hotfixes := r.hotfixes(o)
-	if doomed.Empty() && hotfixes.Empty() && !slices.ContainsFunc(o.Managers, yields) {
+	nobodys := r.nobodysShare(o)
+	if doomed.Empty() && hotfixes.Empty() && nobodys.Empty() && !slices.ContainsFunc(o.Managers, yields) {
 		return c
 	}
 	c.taken = doomed
@@ -84,6 +85,8 @@ func (r Request) claim(o *drift.Object) Claim {
 			taken = taken.Union(handedOver(m))
 		} else if m.ByHand() {
 			taken = taken.Union(m.Set.Intersection(hotfixes))
+		} else if m.Manager == fields.Nobody {
+			taken = taken.Union(m.Set.Intersection(nobodys))
 		}
 		c.taken = c.taken.Union(taken)
 		return taken
@@ -110,6 +113,26 @@ func (r Request) hotfixes(o *drift.Object) *fieldpath.Set {
 		}
 	}
 	return found
+}
+
+// nobodysShare returns what fields.Nobody has of our fields. It gets that in the very apply that adopts an object
+// without managers, so no claim can come first. The share would keep the files from changing or removing those fields.
+func (r Request) nobodysShare(o *drift.Object) *fieldpath.Set {
+	share := fieldpath.NewSet()
+	i := slices.IndexFunc(o.Managers, func(m fields.Manager) bool { return m.Manager == fields.Nobody })
+	if i < 0 || !Owns(o) || r.undoing != nil {
+		return share
+	}
+	nobodys := o.Managers[i].Set
+	body, _ := o.Body(o.Label())
+	for path := range nobodys.Intersection(o.Ours()).All() {
+		share.Insert(path.Copy())
+		// An item that leaves a list takes its defaults along.
+		if _, stays := fields.Lookup(body, path); !stays && path[len(path)-1].Key != nil {
+			share = share.Union(fields.Subtree(nobodys, path))
+		}
+	}
+	return share
 }
 
 // EditPatch returns the merge patch that removes what no claim can reach, or nil.

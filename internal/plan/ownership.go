@@ -24,7 +24,7 @@ var (
 	// deployers are the managers, besides kubectl's, that act for a person and not for the cluster.
 	deployers = sets.New("helm", "helm-controller", "kustomize-controller", "argocd-controller", "argocd-application-controller",
 		"kapp", "k9s", "Terraform", "HashiCorp", "terraform-provider-helm", "pulumi-kubernetes",
-		"OpenAPI-Generator", "curl", "before-first-apply")
+		"OpenAPI-Generator", "curl", fields.Nobody)
 )
 
 func isDeployer(o *drift.Object, m fields.Manager) bool {
@@ -41,7 +41,7 @@ func isKubeFed(o *drift.Object, m fields.Manager) bool {
 func freelyAdopted(o *drift.Object) bool {
 	return slices.ContainsFunc(o.Managers, func(m fields.Manager) bool { return predecessors.Has(m.Manager) }) &&
 		otherFederation(o) == "" && !slices.ContainsFunc(o.Managers, func(m fields.Manager) bool {
-		return isKubeFed(o, m) || deployers.Has(m.Manager) && m.Manager != "before-first-apply"
+		return isKubeFed(o, m) || deployers.Has(m.Manager) && m.Manager != fields.Nobody
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/fleet"
+	"github.com/kubectl-fed/kubectl-fed/internal/plan/fields"
 	"github.com/kubectl-fed/kubectl-fed/internal/record"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
 )
@@ -29,6 +30,25 @@ func TestAHotFixThatWasPutIntoTheFilesFollowsThem(t *testing.T) {
 		owners := ""
 		if patch := must(c.object.planned(run).ClaimPatch()); patch != nil {
 			owners = ownersIn(patch, pathOf("data.fix"))
+		}
+		equal(t, name, owners, c.owners)
+	}
+}
+
+func TestFieldsThatHadNoOwnerFollowTheFilesOnceAdopted(t *testing.T) {
+	nobodys := all(theirs(fields.Nobody, "data.old", "x"), lastManager("operation", "Update"))
+	for name, c := range map[string]struct {
+		object *thing
+		owners string
+	}{
+		"it has left them":        {object(config, nobodys, live("data.old", "x")), shop.Manager()},
+		"they have changed it":    {object(config, nobodys, live("data.old", "x"), files("data.old", "y")), shop.Manager()},
+		"it never was in them":    {object(config, changed, nobodys), ""},
+		"the object is only lent": {object(config, labelled(record.Borrowed), nobodys, live("data.old", "x")), ""},
+	} {
+		owners := ""
+		if patch := must(c.object.planned(run).ClaimPatch()); patch != nil {
+			owners = ownersIn(patch, pathOf("data.old"))
 		}
 		equal(t, name, owners, c.owners)
 	}

@@ -137,7 +137,7 @@ func (o *Object) otherManagersAt(path fieldpath.Path) []string {
 // routine are the managers whose fields are no news: Kubernetes' own, and those
 // that own every default of an object that they created.
 var routine = sets.New("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "k3s", "kwok",
-	"kubectl-create", "kubectl-client-side-apply", "kubectl-rollout", "helm", "before-first-apply")
+	"kubectl-create", "kubectl-client-side-apply", "kubectl-rollout", "helm", fields.Nobody)
 
 // Additions describes the fields that others have set and the files do not mention.
 func (o *Object) Additions() string {

@@ -20,6 +20,9 @@ type Manager struct {
 	Set *fieldpath.Set
 }
 
+// Nobody is the manager to which a server gives all fields of an object that has no managers, when that is first applied.
+const Nobody = "before-first-apply"
+
 // handTools are the managers with which a person edits a live object.
 var handTools = sets.New("kubectl", "kubectl-set", "kubectl-edit", "kubectl-patch", "kubectl-label", "kubectl-annotate",
 	"kubectl-rollout", "kubectl-replace", "kubectl-client-side-apply", "k9s")
