@@ -39,6 +39,8 @@ type model struct {
 	held map[types.UID]bool
 	// found has the values that the federation has met in each object while that was not its own.
 	found map[types.UID][]string
+	// onTrial are those of them that no run which succeeded has kept yet. Any run may give them back.
+	onTrial map[types.UID]bool
 
 	// The rest is about the current step.
 	inPlay             []command
@@ -47,7 +49,19 @@ type model struct {
 }
 
 func newModel() *model {
-	return &model{madeByColleague: map[types.UID]bool{}, held: map[types.UID]bool{}, found: map[types.UID][]string{}}
+	return &model{
+		madeByColleague: map[types.UID]bool{}, held: map[types.UID]bool{},
+		found: map[types.UID][]string{}, onTrial: map[types.UID]bool{},
+	}
+}
+
+// noteSuccess takes in that a command has succeeded, and left these objects.
+func (m *model) noteSuccess(c command, live snapshot) {
+	for p, object := range live {
+		if c.chooses(p.cluster) {
+			delete(m.onTrial, object.uid)
+		}
+	}
 }
 
 func (m *model) beginStep(c command, live snapshot) {
@@ -77,8 +91,10 @@ func (m *model) judgeWrite(c command, p place, before, after instance) []violati
 	}
 	if before.alive() && !before.ours {
 		m.found[before.uid] = append(m.found[before.uid], before.value)
+		m.onTrial[before.uid] = true
 	}
-	givenBack := c.verb == verbRollback && slices.Contains(m.found[after.uid], after.value) && (before.ours || !after.ours)
+	mayGiveBack := c.verb == verbRollback || m.onTrial[after.uid]
+	givenBack := mayGiveBack && slices.Contains(m.found[after.uid], after.value) && (before.ours || !after.ours)
 	changed := after.uid != before.uid || after.value != before.value || after.ours && !before.ours
 	switch {
 	case after.uid == "" || !changed:

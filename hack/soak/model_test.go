@@ -94,3 +94,13 @@ func TestARollbackMayGiveBackOnlyTheValueThatWasFound(t *testing.T) {
 	expect(t, "given back", m.judgeWrite(back, onA, owned, instance{uid: "1", value: "theirs"}))
 	expect(t, "another value", m.judgeWrite(back, onA, owned, instance{uid: "1", value: "v0"}), ruleMisplaced)
 }
+
+func TestAnApplyMayGiveBackOnlyWhatAnUnfinishedRunTookOver(t *testing.T) {
+	m := newModel()
+	takeIn := command{verb: verbApply, files: files{notes: {clusters: []string{"a"}, value: "v1"}}}
+	theirs := instance{uid: "1", value: "theirs"}
+	expect(t, "taken over", m.judgeWrite(takeIn, onA, theirs, owned))
+	expect(t, "given back", m.judgeWrite(moveToB, onA, owned, theirs))
+	m.noteSuccess(takeIn, snapshot{onA: owned})
+	expect(t, "given back too late", m.judgeWrite(moveToB, onA, owned, theirs), ruleMisplaced)
+}

@@ -87,12 +87,22 @@ func (r *releaseRound) miss() {
 	case roll < 55:
 		r.whileSuspended(cluster, func() { r.refuse(cluster+" is suspended", r.apply()) })
 	case roll < 75:
-		r.refuse(cluster+" is frozen", r.amidFreeze(r.apply(), cluster), r.drawFaults(stoppers...)...)
+		r.missInFreeze(cluster)
 	case r.files.waves:
 		r.insist(r.inWave(r.apply(), firstWave))
 	default:
 		r.insist(r.onlyOn(r.apply(), r.without(cluster)...))
 	}
+}
+
+func (r *releaseRound) missInFreeze(cluster string) {
+	whole := r.apply()
+	release := r.amidFreeze(whole, cluster)
+	if r.refuse(cluster+" is frozen", release, r.drawFaults(stoppers...)...).met(stoppers...) {
+		r.refuse(cluster+" is frozen", release)
+	}
+	// A variable that the run set is meant for the frozen cluster too, once the window has closed.
+	r.mean(whole.means)
 }
 
 // playFailedRelease ships a release that cannot succeed, and gets out of it.

@@ -99,6 +99,7 @@ func (r *round) playStep(ctx context.Context, s step) (*run, error) {
 		if r.seen, err = r.snapshot(ctx, r.objects, r.clusters); err != nil {
 			return nil, err
 		}
+		r.model.noteSuccess(first.command, r.seen)
 		r.accuse(outcome{first.command, r.clusters, before, r.seen, first.stdout.Bytes()}.judge()...)
 	}
 	return first, nil
