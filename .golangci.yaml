@@ -142,10 +142,10 @@ linters:
             - {pkg: k8s.io/client-go/kubernetes/fake, desc: *fakes}
 
 formatters:
-  enable: [gofmt, goimports]
+  enable: [gofmt, gci]
   settings:
-    goimports:
-      local-prefixes: [github.com/kubectl-fed/kubectl-fed]
+    gci:
+      sections: [standard, default, localmodule]
 
 issues:
   max-issues-per-linter: 0

@@ -8,12 +8,11 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/kubectl/pkg/util/term"
-
 	"k8s.io/client-go/plugin/pkg/client/auth/exec"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/kubectl/pkg/kuberc"
+	"k8s.io/kubectl/pkg/util/term"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster"
 	"github.com/kubectl-fed/kubectl-fed/internal/load/workspace"

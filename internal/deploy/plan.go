@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-
-	"time"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster/facts"
 	"github.com/kubectl-fed/kubectl-fed/internal/cluster/live"

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-
 	"k8s.io/utils/clock"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/apply"

@@ -1,9 +1,8 @@
 package compare
 
 import (
-	"slices"
-
 	"encoding/json"
+	"slices"
 
 	"github.com/kubectl-fed/kubectl-fed/internal/manifest"
 	"github.com/kubectl-fed/kubectl-fed/internal/report"
