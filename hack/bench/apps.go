@@ -75,13 +75,20 @@ func configMaps(prefix string, count int) string {
 	return text.String()
 }
 
-// fleetOf returns Clusters with a namespace each, and an Override that differs on all of them.
-func fleetOf(prefix string, count int) string {
+// ownKind starts one of the plugin's documents, up to its kind.
+const ownKind = "---\n{apiVersion: kubectl-fed.dev/v1alpha1, kind: "
+
+// clustersOf returns Clusters with a namespace each.
+func clustersOf(prefix string, count int) string {
 	var text strings.Builder
-	const ours = "---\n{apiVersion: kubectl-fed.dev/v1alpha1, kind: "
 	for i := range count {
-		fmt.Fprintf(&text, ours+"Cluster, metadata: {name: %s-%d}, spec: {namespace: %[1]s-%[2]d}}\n", prefix, i)
+		fmt.Fprintf(&text, ownKind+"Cluster, metadata: {name: %s-%d}, spec: {namespace: %[1]s-%[2]d}}\n", prefix, i)
 	}
-	text.WriteString(ours + `Override, metadata: {name: where}, spec: {resources: [{kind: Deployment}], labels: {cluster: "${cluster.name}"}}}` + "\n")
 	return text.String()
+}
+
+// fleetOf is clustersOf, and an Override of Deployments that differs on all of them.
+func fleetOf(prefix string, count int) string {
+	return clustersOf(prefix, count) + ownKind +
+		`Override, metadata: {name: where}, spec: {resources: [{kind: Deployment}], labels: {cluster: "${cluster.name}"}}}` + "\n"
 }

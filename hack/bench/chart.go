@@ -37,12 +37,11 @@ func (s *scaler) chart() {
 		return
 	}
 	var text strings.Builder
-	const ours = "---\n{apiVersion: kubectl-fed.dev/v1alpha1, kind: "
-	fmt.Fprintf(&text, ours+"Federation, metadata: {name: podinfo}, spec: {sources: [{helm: {chart: %q, valuesFiles: [%q]}}]}}\n",
+	fmt.Fprintf(&text, ownKind+"Federation, metadata: {name: podinfo}, spec: {sources: [{helm: {chart: %q, valuesFiles: [%q]}}]}}\n",
 		chart, "values/${cluster.name}.yaml")
 	var values []string
 	for i := range chartClusters {
-		fmt.Fprintf(&text, ours+"Cluster, metadata: {name: c%d}}\n", i)
+		fmt.Fprintf(&text, ownKind+"Cluster, metadata: {name: c%d}}\n", i)
 		values = append(values, s.file(fmt.Sprintf("values/c%d.yaml", i), fmt.Sprintf("replicaCount: %d\nui: {message: from c%d}\n", 1+i%5, i)))
 	}
 	s.fed(fmt.Sprintf("render a chart, %d clusters", chartClusters), "render", "-f", s.file("chart.yaml", text.String()))

@@ -34,6 +34,6 @@ func (s *scaler) encrypted() {
 		file := s.file("encrypted.yaml", text.String())
 		encrypt := exec.Command(sops, "encrypt", "--in-place", "--age", key.Recipient().String(), "--encrypted-regex", "^data$", file)
 		s.err = cmp.Or(s.err, encrypt.Run())
-		s.fed(fmt.Sprintf("render, %d encrypted values", 3*count), "render", "-f", file, "-f", s.file("fleet.yaml", fleetOf("render", 3)))
+		s.fed(fmt.Sprintf("render, %d encrypted values", 3*count), "render", "-f", file, "-f", s.file("fleet.yaml", clustersOf("render", 3)))
 	}
 }

@@ -39,7 +39,7 @@ func main() {
 		return
 	}
 	var b bench
-	flag.StringVar(&b.plugin, "plugin", "bin/kubectl-fed", "the plugin to measure")
+	flag.StringVar(&b.plugin, "plugin", "bin/kubectl-fed", "the path of the plugin to measure")
 	flag.StringVar(&b.app, "app", "", "a folder of manifests; by default, 35 generated objects")
 	flag.DurationVar(&b.delay, "delay", 50*time.Millisecond, "added to each round trip")
 	flag.IntVar(&b.rounds, "rounds", 5, "sets of empty clusters to measure on")
@@ -66,6 +66,10 @@ func (b *bench) run(scale bool) (err error) {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(b.scratch) }()
+	// Some jobs run in another folder.
+	if b.plugin, err = filepath.Abs(b.plugin); err != nil {
+		return err
+	}
 	if b.kubectl, err = testfleet.Tool("kubectl"); err != nil {
 		return err
 	}

@@ -22,17 +22,16 @@ var repositoryOperations = []string{firstApply, unchangedApply, retagging}
 // writeRepository writes apps of one chart, each in a namespace of its own, to NAME/TAG for both tags.
 // The plugin's files are for the first clusters of a fleet, and helmfile's for the next.
 func (b *bench) writeRepository(name, chart string, count int) (err error) {
-	const ours = "---\n{apiVersion: kubectl-fed.dev/v1alpha1, kind: "
 	for _, tag := range []string{oldTag, newTag} {
 		write := func(file, content string) { err = cmp.Or(err, b.write(filepath.Join(name, tag, file), content)) }
 		var clusters, releases strings.Builder
 		for c := range clustersPerTool {
-			fmt.Fprintf(&clusters, ours+"Cluster, metadata: {name: c%d}}\n", c)
+			fmt.Fprintf(&clusters, ownKind+"Cluster, metadata: {name: c%d}}\n", c)
 		}
 		for i := range count {
 			app := fmt.Sprint(name, "-", i)
 			values := fmt.Sprintf("{image: {tag: %q}, ui: {message: %s}}", tag, app)
-			write("apps/"+app+"/fed.yaml", fmt.Sprintf(ours+"Federation, metadata: {name: %s, namespace: %[1]s},"+
+			write("apps/"+app+"/fed.yaml", fmt.Sprintf(ownKind+"Federation, metadata: {name: %s, namespace: %[1]s},"+
 				" spec: {sources: [{path: ../../clusters.yaml}, {helm: {chart: %q, values: %s}}]}}\n", app, chart, values))
 			for c := range clustersPerTool {
 				fmt.Fprintf(&releases, "- {name: %s, namespace: %[1]s, kubeContext: c%d, chart: %q, values: [%s]}\n", app, clustersPerTool+c, chart, values)

@@ -19,17 +19,16 @@ func (s *scaler) chartReview() {
 	if s.err = cmp.Or(s.err, err); s.err != nil || chart == "" {
 		return
 	}
-	const ours = "---\n{apiVersion: kubectl-fed.dev/v1alpha1, kind: "
 	for version, tag := range map[string]string{"before": oldTag, "after": newTag} {
 		var clusters strings.Builder
 		for c := range reviewedClusters {
-			fmt.Fprintf(&clusters, ours+"Cluster, metadata: {name: c%d}}\n", c)
+			fmt.Fprintf(&clusters, ownKind+"Cluster, metadata: {name: c%d}}\n", c)
 			s.file(fmt.Sprintf("%s/values/c%d.yaml", version, c),
 				fmt.Sprintf("image: {tag: %q}\nui: {message: %[1]s on c%d, colour: red}\nreplicaCount: %d\n", tag, c, 1+c%5))
 		}
 		s.file(version+"/clusters.yaml", clusters.String())
 		for i := range reviewedApps {
-			s.file(fmt.Sprintf("%s/apps/%d/fed.yaml", version, i), fmt.Sprintf(ours+"Federation, metadata: {name: app-%d, namespace: app-%[1]d},"+
+			s.file(fmt.Sprintf("%s/apps/%d/fed.yaml", version, i), fmt.Sprintf(ownKind+"Federation, metadata: {name: app-%d, namespace: app-%[1]d},"+
 				" spec: {sources: [{path: ../../clusters.yaml}, {helm: {chart: %q, valuesFiles: [%q]}}]}}\n", i, chart, "../../values/${cluster.name}.yaml"))
 		}
 	}

@@ -81,8 +81,7 @@ func (s *scaler) substituted(count int) {
 		app = strings.Replace(app, written, strings.Replace(written, "}", `, cluster: "${cluster.name}"}`, 1), 1)
 	}
 	s.file("substituted.yaml", app)
-	fleet := fleetOf("render", count)
-	fleet = fleet[:strings.LastIndex(fleet, "Override")] +
+	fleet := clustersOf("render", count) + ownKind +
 		"Federation, metadata: {name: shop}, spec: {sources: [{path: substituted.yaml, substitute: true}]}}\n"
 	s.fed(fmt.Sprintf("render with substitute, %d clusters", count), "render", "-f", s.file("fleet.yaml", fleet))
 }
