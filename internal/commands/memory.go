@@ -14,7 +14,7 @@ import (
 const (
 	// The reconciler mostly waits, and the stacks of all its watches count as in use.
 	reconcilerGarbage = 25
-	largeFleetGarbage = 60
+	largeFleetGarbage = 35
 )
 
 // largeFleet is the number of clusters from which a run holds hundreds of megabytes.
