@@ -34,7 +34,7 @@ RELEASE_TOOLS := $(call conda,goreleaser kubernetes-client) $(KREW)
 endif
 WITH_TOOLS := PATH="$(BIN):$$PATH"
 
-.PHONY: docs picture bench bench-scale build test test-code test-docs test-race test-race-short soak soak-short lint tools demo demo-down krew-install krew-check krew-manifest
+.PHONY: docs picture bench bench-scale build test test-code test-docs test-race test-race-short soak soak-short lint vet-platforms tools demo demo-down krew-install krew-check krew-manifest
 
 build:
 	go build -ldflags "-X main.version=$(VERSION)" -o bin/kubectl-fed ./cmd/kubectl-fed
@@ -72,6 +72,11 @@ lint: $(LINT_TOOLS)
 	go vet ./...
 	$(WITH_TOOLS) golangci-lint run ./...
 
+# With the release's settings, so that the two share their builds.
+vet-platforms:
+	CGO_ENABLED=0 GOOS=darwin go vet -trimpath ./...
+	CGO_ENABLED=0 GOOS=windows go vet -trimpath ./...
+
 # BENCHFLAGS takes -app DIR, -delay 0, -rounds N, -bare, -many-apps, -leaks and -idle.
 bench: build $(BENCH_TOOLS)
 	go run ./hack/bench $(BENCHFLAGS)
@@ -103,7 +108,7 @@ krew-check: $(RELEASE_TOOLS)
 	$(WITH_TOOLS) hack/krew.sh check
 
 # Builds all six archives and rewrites plugins.yaml from them.
-krew-manifest: $(RELEASE_TOOLS)
+krew-manifest: vet-platforms $(RELEASE_TOOLS)
 	$(WITH_TOOLS) hack/krew.sh manifest
 
 tools: $(TEST_TOOLS) $(LINT_TOOLS) $(RELEASE_TOOLS)

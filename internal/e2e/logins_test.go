@@ -23,7 +23,7 @@ import (
 func (u *user) unattended(args ...string) *process {
 	u.t.Helper()
 	p := u.plugin(args...)
-	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	p.cmd.SysProcAttr = ownSession(false)
 	return p.start()
 }
 
@@ -32,7 +32,7 @@ func (u *user) attended(stdin io.Reader, args ...string) (*process, *os.File) {
 	u.t.Helper()
 	p := u.plugin(args...)
 	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = stdin, nil, nil
-	terminal, err := pty.StartWithAttrs(p.cmd, &pty.Winsize{Rows: 50, Cols: 160}, &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: 1})
+	terminal, err := pty.StartWithAttrs(p.cmd, &pty.Winsize{Rows: 50, Cols: 160}, ownSession(true))
 	must(u.t, err)
 	u.t.Cleanup(func() { _ = terminal.Close() })
 	go func() { _, _ = io.Copy(&p.stdout, terminal) }()

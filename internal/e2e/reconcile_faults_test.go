@@ -1,5 +1,3 @@
-//go:build unix
-
 package e2e
 
 import (
@@ -214,7 +212,7 @@ func TestReconcileSeesASwappedLinkAndANewKubeconfig(t *testing.T) {
 
 func TestReconcileRefusesAPipe(t *testing.T) {
 	u := newUser(t)
-	must(t, syscall.Mkfifo(filepath.Join(u.dir, "pipe"), 0o600))
+	must(t, makePipe(filepath.Join(u.dir, "pipe")))
 	u.fed(2, "reconcile", "-f", "pipe").says("is a pipe")
 }
 
