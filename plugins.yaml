@@ -8,42 +8,42 @@ spec:
   platforms:
     - bin: kubectl-fed.exe
       uri: https://github.com/kubectl-fed/kubectl-fed/releases/download/v0.1.0/kubectl-fed_v0.1.0_windows_arm64.zip
-      sha256: 6a46fa4ebe6d126aaa1964986b9fbbecd10d5b6912bbb33402b8d582afaa51f8
+      sha256: 1035b49aa83a5b57c8be48abc32f4770a6fb9cd85b626b9e492405228a9d1773
       selector:
         matchLabels:
           os: windows
           arch: arm64
     - bin: kubectl-fed.exe
       uri: https://github.com/kubectl-fed/kubectl-fed/releases/download/v0.1.0/kubectl-fed_v0.1.0_windows_amd64.zip
-      sha256: 424b18962ca2b510f16c9d601cba996cf2669fe96044a3ad5798d8e762196b65
+      sha256: d39055dbfd6743580a6525ff3e537ff572aa8aceb1634a270b6c6f7b4d85df68
       selector:
         matchLabels:
           os: windows
           arch: amd64
     - bin: kubectl-fed
       uri: https://github.com/kubectl-fed/kubectl-fed/releases/download/v0.1.0/kubectl-fed_v0.1.0_linux_arm64.tar.gz
-      sha256: 203f323e394ae177d4d652fd6417c8a67a274009fde17bca3f2e9ff25f18242e
+      sha256: b7dc0b9bf0cc4ece20f37460f61a95afb2ac95871bd26397f7f04997c227ba9a
       selector:
         matchLabels:
           os: linux
           arch: arm64
     - bin: kubectl-fed
       uri: https://github.com/kubectl-fed/kubectl-fed/releases/download/v0.1.0/kubectl-fed_v0.1.0_linux_amd64.tar.gz
-      sha256: 03596fada96ab20cba20b1c6ea32886a25d48b39c9750831650f4261e86f571f
+      sha256: f1fc57f15371b72a911ff6b90d0eea5f4a6309d04768705ac2483f078542ed24
       selector:
         matchLabels:
           os: linux
           arch: amd64
     - bin: kubectl-fed
       uri: https://github.com/kubectl-fed/kubectl-fed/releases/download/v0.1.0/kubectl-fed_v0.1.0_darwin_arm64.tar.gz
-      sha256: 9ee1e318bb8ad81dde04b6288781d12dd4092bc0bba4702aeb3bc945300e9f08
+      sha256: fc765379e7c6db9ccd52fdeaa7a0bf09b8f91f76c144ab032739edf622e77474
       selector:
         matchLabels:
           os: darwin
           arch: arm64
     - bin: kubectl-fed
       uri: https://github.com/kubectl-fed/kubectl-fed/releases/download/v0.1.0/kubectl-fed_v0.1.0_darwin_amd64.tar.gz
-      sha256: 6a0312195889420341c024e1db0c8a13613890fef895bc4d038159ec9dd88a39
+      sha256: 3540e88e6855a2153772bca8e4cea554f88be21c7375423e3d6684cad60bc6dc
       selector:
         matchLabels:
           os: darwin
