@@ -25,6 +25,7 @@ func (s *scaler) encrypted() {
 	}
 	path := filepath.Dir(sops) + string(os.PathListSeparator) + os.Getenv("PATH")
 	s.err = cmp.Or(os.Setenv("SOPS_AGE_KEY", key.String()), os.Setenv("PATH", path))
+	clusters := s.file("fleet.yaml", clustersOf("render", 3))
 	for _, count := range []int{100, 1000} {
 		var text strings.Builder
 		for i := range count {
@@ -34,6 +35,6 @@ func (s *scaler) encrypted() {
 		file := s.file("encrypted.yaml", text.String())
 		encrypt := exec.Command(sops, "encrypt", "--in-place", "--age", key.Recipient().String(), "--encrypted-regex", "^data$", file)
 		s.err = cmp.Or(s.err, encrypt.Run())
-		s.fed(fmt.Sprintf("render, %d encrypted values", 3*count), "render", "-f", file, "-f", s.file("fleet.yaml", clustersOf("render", 3)))
+		s.fed(fmt.Sprintf("render, %d encrypted values", 3*count), "render", "-f", file, "-f", clusters)
 	}
 }

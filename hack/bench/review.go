@@ -19,6 +19,8 @@ func (s *scaler) chartReview() {
 	if s.err = cmp.Or(s.err, err); s.err != nil || chart == "" {
 		return
 	}
+	const values = "../../values/${cluster.name}.yaml"
+	sources := fmt.Sprintf("[{path: ../../clusters.yaml}, {helm: {chart: %q, valuesFiles: [%q]}}]", chart, values)
 	for version, tag := range map[string]string{"before": oldTag, "after": newTag} {
 		var clusters strings.Builder
 		for c := range reviewedClusters {
@@ -28,8 +30,8 @@ func (s *scaler) chartReview() {
 		}
 		s.file(version+"/clusters.yaml", clusters.String())
 		for i := range reviewedApps {
-			s.file(fmt.Sprintf("%s/apps/%d/fed.yaml", version, i), fmt.Sprintf(ownKind+"Federation, metadata: {name: app-%d, namespace: app-%[1]d},"+
-				" spec: {sources: [{path: ../../clusters.yaml}, {helm: {chart: %q, valuesFiles: [%q]}}]}}\n", i, chart, "../../values/${cluster.name}.yaml"))
+			app := fmt.Sprintf(ownKind+"Federation, metadata: {name: app-%d, namespace: app-%[1]d}, spec: {sources: %s}}\n", i, sources)
+			s.file(fmt.Sprintf("%s/apps/%d/fed.yaml", version, i), app)
 		}
 	}
 	size := fmt.Sprintf("%d charts on %d clusters", reviewedApps, reviewedClusters)
